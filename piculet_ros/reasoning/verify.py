@@ -18,13 +18,12 @@ from piculet_ros.reasoning.language.query import Form, Query, Topic
 from piculet_ros.reasoning.language.short import short_answer
 from piculet_ros.reasoning.language.words import normalise
 from piculet_ros.reasoning.mllm.base import Picture, Stop, Stopped
-from piculet_ros.reasoning.settings import ReasonerSettings
+from piculet_ros.reasoning.settings import BRIEF_TOKENS, ReasonerSettings
 from piculet_ros.reasoning.spent import Spent
 from piculet_ros.reasoning.verdicts import abstention, from_finding
 from piculet_ros.scene.answer import Answer, Claim, ClaimKind, Verdict
 from piculet_ros.scene.view import View
 
-_BRIEF_TOKENS = 8
 _TOLD_BY_FACTS = (Topic.DESCRIPTION, Topic.ADVICE)
 _ON_THE_ROAD = ROAD_USERS | {LIGHT, LIMIT, STOP_SIGN, "dog", "horse", "cow", "sheep"}
 
@@ -46,7 +45,9 @@ def stream(
 ) -> str:
     """The MLLM's reply, passed on as it grows. If stopped, as much of it as there is."""
     open_form, spent = request.query.form is Form.OPEN, request.spent
-    max_tokens = request.settings.max_tokens if open_form else _BRIEF_TOKENS
+    max_tokens = request.settings.max_tokens
+    if not open_form:
+        max_tokens = min(max_tokens, BRIEF_TOKENS)
     reply, last_s = "", None
     with suppress(Stopped):
         for piece in witnesses.mllm().generate(picture, prompt, max_tokens, stop):
