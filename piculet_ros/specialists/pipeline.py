@@ -21,10 +21,10 @@ from piculet_ros.specialists.ranging.camera import calibrate, yaw_rad
 from piculet_ros.specialists.registry import load_specialists
 from piculet_ros.specialists.settings import PerceptionSettings
 from piculet_ros.specialists.speed_limits import SpeedLimitMemory
+from piculet_ros.specialists.tracking.tracker import Tracker
 
 if TYPE_CHECKING:
     from piculet_ros.specialists.detector import Detector
-    from piculet_ros.specialists.tracking.tracker import Tracker
 
 log = logging.getLogger(__name__)
 
@@ -195,7 +195,4 @@ class Pipeline:
 
 
 def _new_trackers(frame: Frame) -> tuple[Tracker, Tracker]:
-    # The tracking library takes most of a second to import, and a lone picture has no use for it.
-    from piculet_ros.specialists.tracking.tracker import Tracker
-
     return Tracker(frame.resolution_wh), Tracker(frame.resolution_wh, confirm=False)

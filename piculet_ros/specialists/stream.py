@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from math import inf
 from threading import Condition, RLock, Thread
 from time import monotonic
@@ -67,7 +66,6 @@ class Stream:
         on_facts: Callable[[Frame, SceneFacts], None],
         clock: Callable[[], float] = monotonic,
     ) -> None:
-        import_module("piculet_ros.specialists.tracking.tracker")  # now, not on the first frame
         self._pipeline, self._on_facts, self._clock = pipeline, on_facts, clock
         self._on_gpu = pipeline.detector.backend.startswith(("tensorrt", "onnxruntime-cuda"))
         self._state, self._delivery = Condition(), RLock()

@@ -1,22 +1,18 @@
-"""Which detection continues which track. Norfair matches them, and starts and ends the tracks.
+"""Which detection continues which track.
 
-It takes a motion model and a distance. Its own count in frames and suit video at 30 Hz; the two
-here also cope with looks a second apart, when a box seldom overlaps its former self.
+Tracking libraries count in frames and match by overlap, which suits video at 30 Hz. This also copes
+with looks a second apart, when a box seldom overlaps its former self.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, cast
 
-import norfair
 import numpy as np
-from norfair.distances import Distance
-from norfair.filter import FilterFactory
 from numpy.typing import NDArray
 
-from piculet_ros.scene.facts import Box, SceneObject
+from piculet_ros.scene.facts import SceneObject
 from piculet_ros.scene.families import family
 from piculet_ros.specialists.tracking.motion import Motion, pose_of
 
@@ -44,87 +40,70 @@ TOLERANCE = Tolerance()
 
 
 class Trail:
-    """One track's motion, as a Norfair filter."""
+    """One track's motion, and how long it may go unseen."""
 
-    def __init__(self, box: Box) -> None:
-        self.estimate = Motion(pose_of(box))
+    def __init__(self, found: SceneObject) -> None:
+        self.family = family(found.label)
+        self.estimate = Motion(pose_of(found.box_xyxy))
         self.unseen_s = 0.0
-        self.x = np.zeros((8, 1))  # Norfair writes to its filters' state, and never reads it back
+        self.spare_misses = 1
 
     def advance(self, dt_s: float) -> None:
         self.estimate = self.estimate.after(dt_s)
         self.unseen_s += dt_s
+        self.spare_misses -= 1
 
-    def predict(self) -> None:
-        """Norfair's step has no length, so `advance` has already taken it."""
-
-    def update(self, corners: NDArray, *_: object) -> None:
-        self.estimate = self.estimate.seeing(corners.ravel().tolist())
+    def see(self, found: SceneObject) -> None:
+        self.estimate = self.estimate.seeing(found.box_xyxy)
         self.unseen_s = 0.0
-
-
-class _Trails(FilterFactory):
-    def create_filter(self, initial_detection: NDArray) -> Any:
-        return Trail(initial_detection.ravel().tolist())
-
-
-class _Table(Distance):
-    """Distances worked out beforehand, from every detection to every track."""
-
-    gaps = np.empty((0, 0))
-
-    def get_distances(self, objects: Sequence[Any], candidates: Sequence[Any] | None) -> NDArray:
-        return self.gaps[[detection.data for detection in candidates or ()], : len(objects)]
+        self.spare_misses = min(self.spare_misses + 2, _MAX_MISSES)
 
 
 class Association:
     def __init__(self, min_score: float) -> None:
         """A detection of `min_score` starts a track; a weaker one can only continue one."""
         self._min_score = min_score
-        self._library = norfair.Tracker(
-            "euclidean",
-            distance_threshold=2 * _GATE,
-            hit_counter_max=_MAX_MISSES,
-            initialization_delay=0,
-            filter_factory=_Trails(),
-            past_detections_length=0,
-        )
-        # Its constructor takes a distance only by name, or as a slow function of one pair.
-        self._table = self._library.distance_function = _Table()
+        self._trails: list[Trail] = []
 
     def update(self, found: Sequence[SceneObject], dt_s: float) -> dict[Trail, int | None]:
         """Every living track, and which of `found` it is, if any."""
-        library = self._library
-        tracks = [t for t in library.get_active_objects() if _trail(t).unseen_s + dt_s <= LOST_S]
-        for track in tracks:
-            _trail(track).advance(dt_s)
+        trails = [t for t in self._trails if t.spare_misses >= 0 and t.unseen_s + dt_s <= LOST_S]
+        for trail in trails:
+            trail.advance(dt_s)
         boxes = np.array([o.box_xyxy for o in found], np.float64).reshape(-1, 4)
-        families = [family(o.label) for o in found]
+        families = np.array([family(o.label) for o in found], str)
         strong = np.array([o.score >= self._min_score for o in found], bool)
 
-        gaps = _gaps(boxes, [_trail(track).estimate for track in tracks])
-        akin = np.array(families, str)[:, None] == np.array([t.label for t in tracks], str)
+        gaps = _gaps(boxes, [trail.estimate for trail in trails])
+        akin = families[:, None] == np.array([trail.family for trail in trails], str)
         gaps[~(akin & (gaps < _GATE))] = np.inf
         gaps[~strong] += _GATE  # As in ByteTrack, weak detections get the tracks that are left.
         offered = strong.copy()
         if gaps.size:
             weak_gaps = np.where(strong[:, None], np.inf, gaps)
             offered[weak_gaps.argmin(0)[np.isfinite(weak_gaps.min(0))]] = True
+        gaps[~offered] = np.inf
 
-        self._table.gaps, library.tracked_objects = gaps, tracks
-        indices = np.flatnonzero(offered).tolist()
-        library.update([norfair.Detection(boxes[i], data=i, label=families[i]) for i in indices])
-        library.tracked_objects = [
-            t for t in library.tracked_objects if t.age or strong[t.last_detection.data]
-        ]
-        return {
-            _trail(t): t.last_detection.data if t.last_detection.age == t.age else None
-            for t in library.tracked_objects
-        }
+        matches: dict[Trail, int | None] = dict.fromkeys(trails)
+        paired = _closest_first(gaps)
+        for index, column in paired.items():
+            trails[column].see(found[index])
+            matches[trails[column]] = index
+        matches |= {Trail(found[i]): i for i in np.flatnonzero(strong).tolist() if i not in paired}
+        self._trails = list(matches)
+        return matches
 
 
-def _trail(track: norfair.tracker.TrackedObject) -> Trail:
-    return cast(Trail, track.filter)
+def _closest_first(gaps: NDArray[np.float64]) -> dict[int, int]:
+    """From rows to columns, each used once. An infinite gap is no pair."""
+    rows, columns = np.isfinite(gaps).nonzero()
+    order = gaps[rows, columns].argsort(kind="stable")
+    paired, taken = {}, set()
+    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+        if row not in paired and column not in taken:
+            paired[row] = column
+            taken.add(column)
+    return paired
 
 
 def _gaps(boxes: NDArray, motions: Sequence[Motion]) -> NDArray[np.float64]:

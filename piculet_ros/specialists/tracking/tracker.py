@@ -127,7 +127,10 @@ class Tracker:
                 new.append((trail, family(track.last.label)))
             else:
                 rates[family(track.last.label)].append(trail.estimate.rate)
+        usual = {
+            kind: cast(Pose, tuple(map(median, zip(*rates[kind], strict=True))))
+            for kind in rates.keys() & {kind for _, kind in new}
+        }
         for trail, kind in new:
-            if fellows := rates[kind]:
-                rate = cast(Pose, tuple(map(median, zip(*fellows, strict=True))))
-                trail.estimate = trail.estimate._replace(rate=rate)
+            if kind in usual:
+                trail.estimate = trail.estimate._replace(rate=usual[kind])
