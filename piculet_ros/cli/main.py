@@ -1,21 +1,25 @@
 """Pick a command, run it, and turn a failure into one line and an exit status.
 
 A command is a module of this package with `add_arguments(parser)` and `run(args)`. It imports
-what is slow to load inside `run`, so that `--help` answers at once.
+what is slow to load inside `run`, so that `--help` answers at once. This module imports next to
+nothing until Ctrl-C is taken care of.
 """
 
 from __future__ import annotations
 
-import argparse
-import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from piculet_ros import __version__
-from piculet_ros.cli.output import printable
 from piculet_ros.errors import PiculetError
+from piculet_ros.nodes.signals import Interrupts
+
+if TYPE_CHECKING:
+    import argparse
 
 COMMANDS = {
     "perceive": "print the facts in pictures, a video or a bag",
@@ -39,6 +43,8 @@ COMMANDS = {
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
+    import argparse
+
     parser = argparse.ArgumentParser(
         prog="piculet", description="Scene facts from cameras, and answers checked against them."
     )
@@ -54,19 +60,36 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    logging.basicConfig(format="piculet: %(message)s")
+    if argv is None:  # This is the whole process, and Ctrl-C as it exits needs no traceback.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    interrupts = Interrupts()
     try:
-        args = parse(sys.argv[1:] if argv is None else argv)
-        return int(args.run(args) or 0)
-    except BrokenPipeError:
+        with interrupts:
+            return _run(sys.argv[1:] if argv is None else argv)
+    except (KeyboardInterrupt, Exception) as error:
+        # On its way out, an interrupt may have been turned into any other exception.
+        if interrupts.number or isinstance(error, KeyboardInterrupt):
+            return 128 + (interrupts.number or signal.SIGINT)
+        if not isinstance(error, PiculetError | OSError | ImportError):
+            raise
+        return _report(error)
+
+
+def _run(argv: Sequence[str]) -> int:
+    import logging
+
+    logging.basicConfig(format="piculet: %(message)s")
+    args = parse(argv)
+    return int(args.run(args) or 0)
+
+
+def _report(error: Exception) -> int:
+    from piculet_ros.cli.output import printable
+
+    if isinstance(error, BrokenPipeError):
         # The reader, such as `head`, has left. Python would flush to it again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (PiculetError, OSError) as error:
-        print(printable(f"piculet: {error}"), file=sys.stderr)
-        return 1
-    except ImportError as error:
-        print(f"piculet: {error}; `piculet doctor` says how to mend it", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
+    cure = "; `piculet doctor` says how to mend it" if isinstance(error, ImportError) else ""
+    print(printable(f"piculet: {error}{cure}"), file=sys.stderr)
+    return 1

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import signal
 from contextlib import suppress
 from pathlib import Path
 
@@ -53,7 +52,5 @@ def run(args: argparse.Namespace) -> None:
     require_ros()
     from piculet_ros.nodes.player import play
 
-    # A kill must also free the shared memory and any unpacked bag.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), open_playback(args.input, args.topic, args.scene) as playback:
         play(playback, rate=args.rate, loop=args.loop, clock=args.clock, wait=args.wait)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import signal
 from contextlib import suppress
 
 from piculet_ros.errors import InputError
@@ -23,7 +22,6 @@ def run(args: argparse.Namespace) -> None:
     from piculet_ros.nodes.live import Live
     from piculet_ros.view.server import HOST, open_server
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), Live(args.namespace) as live:
         server = open_server(live, args.port)
         print(f"http://{HOST}:{server.port}/", flush=True)

@@ -1,29 +1,21 @@
-"""What every Piculet node shares: parameters, a lifecycle, diagnostics, and a clean exit."""
+"""What every Piculet node shares: parameters, a lifecycle, a worker and diagnostics."""
 
 from __future__ import annotations
 
-import os
-import signal
-import sys
 import time
-import traceback
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, NoReturn
+from typing import Any
 
-import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
-from rclpy.signals import SignalHandlerOptions
 from rclpy.timer import Timer
 
-from piculet_ros.errors import InputError, PiculetError
-from piculet_ros.nodes import dds
+from piculet_ros.errors import InputError
 from piculet_ros.nodes.clock import Moment
 from piculet_ros.nodes.parameters import declare_parameters
-from piculet_ros.nodes.settings import NAMESPACE, NodeSettings, read_group
+from piculet_ros.nodes.settings import NAMESPACE
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 LOADING = "loading; a first start downloads models and builds engines, which can take minutes"
@@ -78,6 +70,11 @@ class PiculetNode(LifecycleNode):
         """From any thread, have the node's own thread make a call."""
         if executor := self.executor:
             executor.create_task(callback, *args)
+
+    def resolve(self, awaited: Any, result: object) -> None:
+        """On the node's own thread, finish an rclpy future that a callback awaits."""
+        awaited.set_result(result)
+        self.post(lambda: None)  # A finished future does not wake every release's executor.
 
     def in_background(self, work: Callable[[], Any], then: Callable[[Future[Any]], None]) -> None:
         """Work runs one piece at a time. `then` gets its outcome on the node's own thread."""
@@ -146,44 +143,3 @@ def _key_values(values: Mapping[str, object]) -> list[KeyValue]:
         KeyValue(key=key, value=f"{value:.3f}" if isinstance(value, float) else str(value))
         for key, value in values.items()
     ]
-
-
-def run(node_type: Callable[[], PiculetNode]) -> NoReturn:
-    """A node's whole process. A failure that the user can mend is one line and status 1."""
-    signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, _: signals.append(number))
-    dds.use_profile()
-    # rclpy's own handlers would end the context before open goals were told.
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    status = 1
-    try:
-        _spin(node_type(), lambda: bool(signals))
-        status = 0
-    except (PiculetError, OSError) as error:
-        print(f"piculet: {error}", file=sys.stderr)
-    except Exception:
-        traceback.print_exc()
-    rclpy.shutdown()
-    sys.stderr.flush()
-    # A thread may be minutes from the end of an engine build, and Python would wait for it.
-    os._exit(status)
-
-
-def _spin(node: PiculetNode, signalled: Callable[[], bool]) -> None:
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    try:
-        if read_group(NodeSettings, node.values).autostart:
-            node.trigger_configure()
-            node.trigger_activate()
-        while not (signalled() or node.finished):
-            executor.spin_once()
-    finally:
-        if node.active:
-            node.active = False
-            node.stop()
-            due_s = time.monotonic() + 0.2  # for the results of open goals to leave
-            while time.monotonic() < due_s:
-                executor.spin_once(timeout_sec=0.02)
-        node.destroy_node()

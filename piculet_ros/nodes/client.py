@@ -4,15 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from time import monotonic
-from typing import Any
+from contextlib import suppress
+from math import inf
+from threading import Lock
+from time import monotonic, sleep
+from typing import Any, TypeVar
+from uuid import uuid4
 
 import rclpy
+from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
+from unique_identifier_msgs.msg import UUID
 
 from piculet_msgs.action import Ask
 from piculet_ros.errors import PiculetError
@@ -20,6 +26,7 @@ from piculet_ros.nodes import dds
 from piculet_ros.nodes.graph import absolute_name
 from piculet_ros.nodes.messages import ERROR_NAMES, read_answer
 from piculet_ros.nodes.settings import NAMESPACE
+from piculet_ros.nodes.signals import held
 from piculet_ros.scene.answer import Answer
 
 BURST_QOS = {
@@ -30,60 +37,85 @@ BURST_QOS = {
 FIND_S = 10.0
 SILENCE_S = 20.0
 """The reasoner reports on an open question every second, so after this long it is gone."""
+REPEAT_S = 2.0
+"""After this much silence a request is sent again, since a restarted reasoner never heard it."""
+GRACE_S = 1.0
+"""For a result to arrive after its deadline."""
+CANCEL_S = 0.2
+
+T = TypeVar("T")
 
 
 class AskError(PiculetError):
-    """The reasoner refused. `code` is one of the constants of `Ask.Result`."""
+    """The question ended with no answer. `code` is one of the constants of `Ask.Result`."""
 
     def __init__(self, code: int, reason: str) -> None:
         super().__init__(f"{ERROR_NAMES.get(code, code)}: {reason}")
         self.code = code
 
 
-class Client:
-    """A node of its own, in a context of its own, that spins only while it waits."""
+def sendable(text: str) -> str:
+    """A byte that is not UTF-8 reaches Python as a surrogate, and a ROS string ends at a NUL."""
+    return text.encode(errors="replace").decode().replace("\0", " ")
 
+
+class Client:
+    """A node of its own, in a context of its own. Whichever thread waits on it spins it."""
+
+    @held()
     def __init__(
-        self,
-        namespace: str = NAMESPACE,
-        on_wait: Callable[[], None] | None = None,
-        name: str = "client",
+        self, namespace: str = NAMESPACE, on_wait: Callable[[], None] | None = None
     ) -> None:
         """`on_wait` is called many times a second during any wait, and may raise to end it."""
         namespace = absolute_name(namespace)
         dds.use_profile()
-        self._on_wait = on_wait
+        self._on_wait, self._spinning, self._closed = on_wait, Lock(), False
         self._context = rclpy.Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         self.node = rclpy.create_node(
-            f"{name}_{os.getpid()}",
+            f"client_{os.getpid()}",
             namespace=namespace,
             context=self._context,
             start_parameter_services=False,
         )
         self.action = ActionClient(self.node, Ask, "ask", **BURST_QOS)
+        self._name = self.node.resolve_topic_name("ask")
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
 
     def __enter__(self) -> Client:
         return self
 
+    @held()
     def __exit__(self, *_: object) -> None:
-        self.action.destroy()
-        self._executor.shutdown()
-        self.node.destroy_node()
-        self._context.shutdown()
+        self._closed = True
+        with self._spinning:
+            self.action.destroy()
+            self._executor.shutdown()
+            self.node.destroy_node()
+            self._context.shutdown()
 
     def wait(self, until: Callable[[], object], timeout_s: float) -> bool:
         """Spin until the condition holds. False if the time ran out first."""
         due_s = monotonic() + timeout_s
-        while not until():
+        while self._open() and not until():
             if monotonic() > due_s:
                 return False
-            self._executor.spin_once(timeout_sec=0.05)
+            self._spin_once()
             if self._on_wait:
                 self._on_wait()
         return True
+
+    def in_turn(self, call: Callable[[], T]) -> T:
+        """Call rclpy between two spins, since not every release lets threads share a node."""
+        self._open()
+        task = self._executor.create_task(call)
+        self.wait(task.done, inf)
+        return task.result()
+
+    def find(self, name: str, is_ready: Callable[[], bool]) -> None:
+        if not self.wait(is_ready, FIND_S):
+            raise PiculetError(f"nothing serves {name}: run `piculet up`, with this ROS_DOMAIN_ID")
 
     def ask(
         self,
@@ -94,11 +126,10 @@ class Client:
         deadline_s: float | None = None,
         on_draft: Callable[[str], None] | None = None,
     ) -> Answer:
-        """Raises AskError for a refusal. Ctrl-C cancels the question."""
-        name = self.node.resolve_topic_name("ask")
-        if not self.wait(self.action.server_is_ready, FIND_S):
-            raise PiculetError(f"nothing serves {name}: run `piculet up`, with this ROS_DOMAIN_ID")
+        """Raises AskError for a refusal, or if the reasoner dies. Ctrl-C cancels the question."""
+        self.find(self._name, self.action.server_is_ready)
         heard_s, draft = monotonic(), ""
+        due_s = heard_s + GRACE_S + (deadline_s if deadline_s and deadline_s > 0 else inf)
 
         def on_feedback(message: Any) -> None:
             nonlocal heard_s, draft
@@ -106,28 +137,58 @@ class Client:
             if on_draft and message.feedback.draft not in ("", draft):
                 on_draft(draft := message.feedback.draft)
 
-        def outcome(future: Future) -> Any:
-            while not self.wait(future.done, 1.0):
-                if monotonic() - heard_s > SILENCE_S:
-                    raise PiculetError(f"{name} fell silent before it answered")
-            return future.result()
+        def reply_to(send: Callable[[], Future]) -> Any:
+            sent = [self.in_turn(send)]
+            while not self.wait(
+                lambda: any(each.done() for each in sent), min(REPEAT_S, due_s - monotonic())
+            ):
+                if monotonic() > due_s:
+                    why = f"the deadline passed: {self._name} does not reply"
+                    raise AskError(Ask.Result.DEADLINE_EXCEEDED, why)
+                if (silent_s := monotonic() - heard_s) > SILENCE_S:
+                    why = f"{self._name} fell silent before it answered"
+                    raise AskError(Ask.Result.INACTIVE, why)
+                if silent_s > REPEAT_S:
+                    sent.append(self.in_turn(send))
+            return next(each for each in sent if each.done()).result()
 
         goal = Ask.Goal(
-            # A byte that is not UTF-8 reaches Python as a surrogate, which rclpy cannot send.
-            question=question.encode(errors="replace").decode(),
-            mode=mode or "",
-            camera=camera,
+            question=sendable(question),
+            mode=sendable(mode or ""),
+            camera=sendable(camera),
             deadline_s=float(deadline_s or 0),
         )
-        handle = outcome(self.action.send_goal_async(goal, on_feedback))
+        goal_id = UUID(uuid=list(uuid4().bytes))  # The reasoner takes a repeat of it only once.
+        handle = reply_to(lambda: self.action.send_goal_async(goal, on_feedback, goal_id))
         try:
-            result = outcome(handle.get_result_async()).result
-        except KeyboardInterrupt:
-            handle.cancel_goal_async()
+            reply = reply_to(handle.get_result_async)
+        except (KeyboardInterrupt, AskError):
+            with suppress(PiculetError):
+                self.wait(self.in_turn(handle.cancel_goal_async).done, CANCEL_S)
             raise
-        if result.error_code:
-            raise AskError(result.error_code, result.error_msg)
-        return read_answer(result.answer)
+        if reply.result.error_code:
+            raise AskError(reply.result.error_code, reply.result.error_msg)
+        if reply.status == GoalStatus.STATUS_UNKNOWN:
+            raise AskError(Ask.Result.INACTIVE, "the reasoner was restarted before it answered")
+        if reply.status != GoalStatus.STATUS_SUCCEEDED:
+            raise AskError(Ask.Result.INTERNAL, "the reasoner failed; its log says why")
+        return read_answer(reply.result.answer)
+
+    def _open(self) -> bool:
+        if self._closed:
+            raise PiculetError("the client is closed")
+        return True
+
+    @held()
+    def _spin_once(self) -> None:
+        if not self._spinning.acquire(blocking=False):
+            sleep(0.005)
+            return
+        try:
+            if not self._closed:
+                self._executor.spin_once(timeout_sec=0.05)
+        finally:
+            self._spinning.release()
 
 
 def ask_live(

@@ -47,4 +47,5 @@ def free_shared_memory() -> None:
     path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
     if tool := shutil.which("fastdds", path=path):
         command = ["sh", tool, "shm", "clean"]
-        subprocess.run(command, env=os.environ | {"PATH": path}, capture_output=True, check=False)
+        env = os.environ | {"PATH": path}
+        subprocess.run(command, env=env, capture_output=True, start_new_session=True, check=False)

@@ -11,6 +11,7 @@ from launch_ros.substitutions import ExecutableInPackage
 
 from launch import Action, LaunchContext, LaunchDescription
 from piculet_ros.errors import PiculetError
+from piculet_ros.nodes.dds import free_shared_memory
 from piculet_ros.nodes.graph import RESPAWN_DELAY_S, Graph, absolute_name, ros_arguments
 from piculet_ros.nodes.scenarios import Argument
 
@@ -37,6 +38,7 @@ def nodes(context: LaunchContext, graph: Graph) -> list[Action]:
             ros_arguments=ros_arguments(parameters),
             respawn=given["respawn"] == "true",
             respawn_delay=RESPAWN_DELAY_S,
+            on_exit=lambda *_: free_shared_memory(),
             output="screen",
         )
         for name, parameters in graph.items()

@@ -33,11 +33,11 @@ _NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 class Live(ExitStack):
-    """A context. One client listens on a thread of its own, while the other asks."""
+    """A context. A thread of its own listens, and any number may ask at once."""
 
     def __init__(self, namespace: str) -> None:
         super().__init__()
-        self._lock, self._asking, self._closed = Lock(), Lock(), Event()
+        self._lock, self._closed = Lock(), Event()
         self._facts: dict[str, tuple[float, SceneFacts]] = {}
         self._shown: dict[str, tuple[int, float]] = {}
         self._pictures: LRUCache[tuple[str, int], bytes] = LRUCache(_PICTURE_BYTES, len)
@@ -47,14 +47,13 @@ class Live(ExitStack):
         self._latencies: deque[tuple[float, float]] = deque(maxlen=LATENCIES_KEPT)
         self._statuses: dict[str, tuple[float, DiagnosticStatus]] = {}
         self._plan, self._planned_s, self._draft = msg.Plan(), -inf, ""
-        self._asker = self.enter_context(Client(namespace))
-        listener = self.enter_context(Client(namespace, name="view"))
-        self._node = node = listener.node
+        self._client = self.enter_context(Client(namespace))
+        self._node = node = self._client.node
         node.create_subscription(msg.SceneFacts, "facts", self._on_facts, 100)
         node.create_subscription(msg.Answer, "answers", self._on_answer, 100)
         node.create_subscription(msg.Plan, "plan", self._on_plan, 1)
         node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
-        thread = Thread(target=listener.wait, args=(self._closed.is_set, inf))
+        thread = Thread(target=self._client.wait, args=(self._closed.is_set, inf), daemon=True)
         thread.start()
         self.callback(thread.join)
         self.callback(self._closed.set)
@@ -92,17 +91,13 @@ class Live(ExitStack):
             return self._pictures.get((camera, stamp_ns)) or next(filter(None, pinned), None)
 
     def ask(self, question: str) -> Answer:
-        with self._asking:
-            try:
-                return self._asker.ask(
-                    question, on_draft=lambda text: setattr(self, "_draft", text)
-                )
-            finally:
-                self._draft = ""
+        try:
+            return self._client.ask(question, on_draft=lambda text: setattr(self, "_draft", text))
+        finally:
+            self._draft = ""
 
     def rate(self, answer_id: str, rating: int, correction: str) -> None:
-        with self._asking:
-            give_feedback(self._asker, answer_id, rating, correction)
+        give_feedback(self._client, answer_id, rating, correction)
 
     def _on_facts(self, message: msg.SceneFacts) -> None:
         if (camera := message.camera) not in self._facts:

@@ -7,14 +7,12 @@ from math import inf
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
 from piculet_msgs import msg
-from piculet_msgs.srv import GetFrame
 from piculet_ros.errors import PiculetError
-from piculet_ros.nodes import frames
 from piculet_ros.nodes.client import Client
-from piculet_ros.nodes.messages import read_facts, write_stamp
+from piculet_ros.nodes.frames import FrameFetcher
+from piculet_ros.nodes.messages import read_facts
 from piculet_ros.scene.facts import Look, SceneFacts
 from piculet_ros.scene.view import View
-from piculet_ros.sources.encodings import decode_image
 
 
 class Onlooker:
@@ -23,7 +21,7 @@ class Onlooker:
         self._newest: SceneFacts | None = None
         self._examined: SceneFacts | None = None
         self._reports: dict[str, DiagnosticStatus] = {}
-        self._frames = node.create_client(GetFrame, frames.SERVICE)
+        self._frames = FrameFetcher(node, client.wait)
         node.create_subscription(msg.SceneFacts, "facts", self._on_facts, 100)
         node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
 
@@ -45,13 +43,8 @@ class Onlooker:
         if (facts := self._examined) is None:
             why = f"the picture is {self._newest.health.value}" if self._newest else "none came"
             raise PiculetError(f"no frame was examined in {timeout_s:g} s: {why}")
-        request = GetFrame.Request(
-            camera=facts.camera, stamp=write_stamp(facts.stamp_ns), peek=True
-        )
-        reply = self._frames.call_async(request)
-        if not (self._client.wait(reply.done, frames.FETCH_TIMEOUT_S) and reply.result().found):
-            raise frames.FrameUnavailable(f"perception did not hand over a frame of {facts.source}")
-        return View(facts, lambda: decode_image(reply.result().image))
+        rgb = self._frames.fetch(facts, peek=True)
+        return View(facts, lambda: rgb)
 
     def _on_facts(self, message: msg.SceneFacts) -> None:
         self._newest = read_facts(message)

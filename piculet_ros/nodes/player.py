@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Iterable
+from contextlib import ExitStack
 from importlib import import_module
 
 import rclpy
@@ -17,6 +18,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from piculet_ros.errors import InputError
 from piculet_ros.nodes import dds
+from piculet_ros.nodes.signals import held
 from piculet_ros.sources.bags.types import CLOCK, STATIC_TF_TOPIC, TYPES
 from piculet_ros.sources.playback import CLOCK_TOPIC, Playback, paced
 
@@ -32,9 +34,12 @@ _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 def play(playback: Playback, *, rate: float, loop: bool, clock: bool, wait: bool) -> None:
     dds.use_profile()
-    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    node = Node("piculet_player", start_parameter_services=False)
-    try:
+    with ExitStack() as stack:
+        with held():
+            rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+            stack.callback(rclpy.try_shutdown)
+            node = Node("piculet_player", start_parameter_services=False)
+            stack.callback(held()(node.destroy_node))
         types = playback.types | {CLOCK_TOPIC: CLOCK}
         if not clock:
             del types[CLOCK_TOPIC]
@@ -50,11 +55,9 @@ def play(playback: Playback, *, rate: float, loop: bool, clock: bool, wait: bool
                 break
         for topic in playback.cameras:
             publishers[topic].wait_for_all_acked(Duration(seconds=2))
-    finally:
-        node.destroy_node()
-        rclpy.try_shutdown()
 
 
+@held()
 def _advertise(node: Node, types: dict[str, str]) -> dict[str, Publisher]:
     publishers = {}
     for topic, msgtype in types.items():

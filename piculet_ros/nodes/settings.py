@@ -19,6 +19,8 @@ S = TypeVar("S", bound=Settings)
 
 NAMESPACE = "/piculet"
 MAX_CAMERAS = 64
+MAX_RATE_HZ = 250
+"""Of each camera."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ def node_specs(node: str, given: Iterable[str] = ()) -> dict[str, Spec]:
     if node == "perception":
         specs += [
             replace(spec, name=f"cameras.{camera}.{spec.name}")
-            for camera in camera_names(given)
+            for camera in _listed_cameras(given)
             for spec in CameraSettings.specs()
         ]
     return {spec.name: spec for spec in specs}
@@ -114,7 +116,7 @@ def checked(node: str, given: Mapping[str, Any]) -> dict[str, Any]:
         if name not in specs and not _OF_ROS.fullmatch(name):
             raise InputError(f"{node} has no parameter {name!r}{hint(name, specs)}")
         values[name] = _typed(specs[name], value) if name in specs else value
-    cameras = camera_names(given)
+    cameras = _listed_cameras(given)
     if (count := len(values.get("camera_topics") or cameras)) > MAX_CAMERAS:
         raise InputError(f"there are {count} cameras; the limit is {MAX_CAMERAS}")
     for camera in cameras:
@@ -123,7 +125,7 @@ def checked(node: str, given: Mapping[str, Any]) -> dict[str, Any]:
     return values
 
 
-def camera_names(names: Iterable[str]) -> list[str]:
+def _listed_cameras(names: Iterable[str]) -> list[str]:
     matches = (re.fullmatch(r"cameras\.([^.]+)\.[^.]+", name) for name in names)
     return list(dict.fromkeys(match[1] for match in matches if match))
 
@@ -133,7 +135,7 @@ def read_group(group: type[S], values: Mapping[str, Any], prefix: str = "") -> S
 
 
 def read_cameras(values: Mapping[str, Any]) -> dict[str, CameraSettings]:
-    names = camera_names(values)
+    names = _listed_cameras(values)
     return {name: read_group(CameraSettings, values, f"cameras.{name}.") for name in names}
 
 
@@ -156,6 +158,6 @@ def _typed(spec: Spec, value: Any) -> Any:
 def hint(name: str, specs: Mapping[str, Spec]) -> str:
     if owner := next((node for node in GROUPS if name in node_specs(node, [name])), None):
         return f"; it belongs to {owner}"
-    if name.startswith("camera") and not camera_names([name]):
+    if name.startswith("camera") and not _listed_cameras([name]):
         return "; a camera is given as cameras.NAME.topic"
     return "".join(f"; did you mean {near!r}?" for near in get_close_matches(name, specs, n=1))

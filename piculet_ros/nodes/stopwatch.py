@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from queue import SimpleQueue
-from time import perf_counter
+from time import perf_counter, sleep
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -14,7 +14,8 @@ from rclpy.signals import SignalHandlerOptions
 
 from piculet_ros.nodes import dds
 from piculet_ros.nodes.frames import write_image
-from piculet_ros.nodes.perception import PerceptionNode
+from piculet_ros.nodes.perception.node import PerceptionNode
+from piculet_ros.nodes.settings import MAX_RATE_HZ
 from piculet_ros.scene.facts import SceneFacts
 from piculet_ros.scene.frame import Frame, Pixels
 from piculet_ros.scene.plan import Plan
@@ -49,6 +50,7 @@ def time_perception(
         node.stream.apply(Plan({"front": float("inf")}))
         for number, rgb in enumerate(pictures, 1):
             data = serialize_message(write_image(Frame(rgb, stamp_ns=number * period_ns)))
+            sleep(1 / MAX_RATE_HZ)
             start_s = perf_counter()
             node.cameras[0].subscription.receive(IMAGE, data)
             yield ended.get(timeout=10) - start_s

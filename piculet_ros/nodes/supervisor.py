@@ -11,15 +11,14 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.util import find_spec
-from typing import Any
 
 import psutil
 
 from piculet_ros.errors import PiculetError
 from piculet_ros.nodes import dds
 from piculet_ros.nodes.graph import RESPAWN_DELAY_S, Graph, absolute_name, ros_arguments
+from piculet_ros.nodes.signals import held
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 STOP_GRACE_S = 5.0
 _PR_SET_PDEATHSIG = 1
 
@@ -32,17 +31,16 @@ def require_ros() -> None:
 
 
 class Supervisor:
-    """A context in which Ctrl-C or a kill raises KeyboardInterrupt; its end stops every process."""
+    """A context whose end stops every process."""
 
     def __init__(self) -> None:
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> Supervisor:
-        self._handlers = {number: signal.signal(number, _interrupt) for number in STOP_SIGNALS}
         return self
 
+    @held()
     def __exit__(self, *_: object) -> None:
-        _ignore_signals()
         processes = self._processes.values()
         for process in processes:
             process.terminate()
@@ -51,17 +49,15 @@ class Supervisor:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(max(due_s - time.monotonic(), 0))
             _kill_group(process)
-        if any(process.returncode < 0 for process in processes):
-            dds.free_shared_memory()
-        for number, handler in self._handlers.items():
-            signal.signal(number, handler)
+        dds.free_shared_memory()
 
     def start_graph(self, graph: Graph, namespace: str, *ros_args: str) -> None:
         common = ["--ros-args", "-r", f"__ns:={absolute_name(namespace)}", *ros_args]
         for node, parameters in graph.items():
-            module = [sys.executable, "-m", f"piculet_ros.nodes.{node}"]
+            module = [sys.executable, "-m", "piculet_ros.nodes", node]
             self.start(node, [*module, *common, *ros_arguments(parameters)])
 
+    @held()
     def start(self, name: str, command: Sequence[str]) -> None:
         prctl = ctypes.CDLL(None).prctl
         self._processes[name] = subprocess.Popen(
@@ -99,13 +95,3 @@ def _kill_group(process: subprocess.Popen[bytes]) -> None:
     with suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
     process.wait()
-
-
-def _interrupt(*_: Any) -> None:
-    _ignore_signals()  # A second Ctrl-C must not cut the clean-up short.
-    raise KeyboardInterrupt
-
-
-def _ignore_signals() -> None:
-    for number in STOP_SIGNALS:
-        signal.signal(number, signal.SIG_IGN)

@@ -7,6 +7,7 @@ import socket
 from typing import Any
 
 from flask import Flask, Response, abort, request
+from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from piculet_ros.errors import InputError, PiculetError
@@ -49,6 +50,10 @@ def _app(live: Live) -> Flask:
     def explain(error: PiculetError) -> Any:
         return {"error": str(error)}, 400 if isinstance(error, InputError) else 503
 
+    @app.errorhandler(HTTPException)
+    def refuse(error: HTTPException) -> Any:
+        return {"error": error.description}, error.code
+
     @app.get("/")
     def page() -> Response:
         return app.send_static_file("index.html")
@@ -76,4 +81,4 @@ def _field(name: str, kind: type) -> Any:
     body = request.get_json()
     if not isinstance(body, dict) or type(body.get(name)) is not kind:
         raise InputError(f"the request needs `{name}`, a {kind.__name__}")
-    return body[name].encode(errors="replace").decode() if kind is str else body[name]
+    return body[name]

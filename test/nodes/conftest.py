@@ -114,7 +114,7 @@ class Graph:
 
     def child(self, node):
         children = psutil.Process(self.process.pid).children()
-        return next(each for each in children if f"piculet_ros.nodes.{node}" in each.cmdline())
+        return next(each for each in children if each.cmdline()[2:4] == ["piculet_ros.nodes", node])
 
     def close(self):
         """Ctrl-C must end every process, quietly."""

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from piculet_ros.nodes.frames import FRAMES_KEPT, FrameStore
+from piculet_ros.nodes.perception.store import FRAMES_KEPT, FrameStore
 from piculet_ros.scene.frame import Frame
 
 pytestmark = pytest.mark.ros

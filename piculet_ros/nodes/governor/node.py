@@ -1,22 +1,27 @@
-"""The governor node: measured costs in, a plan out, once a second."""
+"""Joins the nodes' reports to the governor, and publishes its plans."""
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from math import inf
+from typing import TYPE_CHECKING
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.parameter import Parameter
 
 from piculet_msgs import msg
-from piculet_ros.budget.governor import Decision, Governor
 from piculet_ros.budget.settings import GovernorSettings
 from piculet_ros.errors import PiculetError
 from piculet_ros.nodes import plans
-from piculet_ros.nodes.base import ERROR, OK, WARN, PiculetNode, run
+from piculet_ros.nodes.base import ERROR, OK, WARN, PiculetNode
 from piculet_ros.nodes.settings import checked, read_group
+
+if TYPE_CHECKING:
+    from piculet_ros.budget.governor import Decision, Governor
 
 WAITING = "waiting for perception to time a look"
 
@@ -25,7 +30,10 @@ class GovernorNode(PiculetNode):
     def __init__(self) -> None:
         super().__init__("governor")
         self._settings = read_group(GovernorSettings, self.values)
-        self._governor = Governor(self._settings)
+        self._reports: deque[msg.ReasonerLoad] = deque(maxlen=10)
+        """The reasoner's, since the last plan."""
+        if self._settings.curve:  # A mistake in it must show at once.
+            self._governor.configure(self._settings)
         self._decision: Decision | None = None
         self._failure, self._heard_s = "", -inf
         self._plans = self.create_publisher(msg.Plan, "plan", 1)
@@ -34,12 +42,20 @@ class GovernorNode(PiculetNode):
         self.add_on_set_parameters_callback(self._on_parameters)
         self.every(plans.PERIOD_S, self._plan)
 
+    @cached_property
+    def _governor(self) -> Governor:
+        """The solver takes a second to import, which would hold up perception's first look."""
+        from piculet_ros.budget.governor import Governor
+
+        return Governor(self._settings)
+
     def _on_perception(self, message: msg.PerceptionLoad) -> None:
-        self._heard_s = self.now().steady_s
-        self._governor.hear_perception(plans.read_perception_load(message))
+        if message.looks or self._heard_s > -inf:
+            self._governor.hear_perception(plans.read_perception_load(message))
+            self._heard_s = self.now().steady_s
 
     def _on_reasoner(self, message: msg.ReasonerLoad) -> None:
-        self._governor.hear_reasoner(plans.read_reasoner_load(message))
+        self._reports.append(message)
 
     def _on_parameters(self, parameters: Sequence[Parameter]) -> SetParametersResult:
         live = {spec.name for spec in GovernorSettings.specs()}
@@ -57,6 +73,8 @@ class GovernorNode(PiculetNode):
         if not self.active or self.now().steady_s - self._heard_s > plans.VALID_S:
             return
         try:
+            while self._reports:
+                self._governor.hear_reasoner(plans.read_reasoner_load(self._reports.popleft()))
             self._decision = self._governor.decide()
         except Exception as error:  # With no plan, the other nodes go back to their settings.
             self._failure = str(error) or repr(error)
@@ -81,11 +99,3 @@ class GovernorNode(PiculetNode):
             latency_s=decision.latency_s,
             solve_s=decision.solve_s,
         )
-
-
-def main() -> None:
-    run(GovernorNode)
-
-
-if __name__ == "__main__":
-    main()

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import traceback
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from math import inf
 from time import monotonic
 from typing import Any, Protocol
 
 from piculet_msgs.action import Ask
 from piculet_ros.budget.loads import AnswerCost
-from piculet_ros.errors import InputError, PiculetError
+from piculet_ros.errors import InputError
 from piculet_ros.nodes.clock import Moment
-from piculet_ros.nodes.frames import FrameUnavailable
-from piculet_ros.nodes.plans import Follower
+from piculet_ros.nodes.follower import Follower
+from piculet_ros.nodes.reasoner.question import Codes, Question, Refusal, as_refusal
+from piculet_ros.nodes.reasoner.views import Views
 from piculet_ros.nodes.settings import QuestionSettings
-from piculet_ros.nodes.views import Views
 from piculet_ros.reasoning.language.questions import read_question
 from piculet_ros.reasoning.reasoner import Reasoner
 from piculet_ros.reasoning.spent import Spent
@@ -26,8 +25,6 @@ from piculet_ros.scene.answer import Answer
 from piculet_ros.scene.facts import Look
 from piculet_ros.scene.plan import Plan
 from piculet_ros.scene.view import View
-
-Codes = Ask.Result
 
 WRAP_UP_S = 0.15
 """The reasoner is stopped this long before the deadline, to put together what it has."""
@@ -39,12 +36,6 @@ PREPARE_DUTY = 0.2
 MAX_PREPARE_REST_S = 60.0
 
 
-class Refusal(PiculetError):
-    def __init__(self, code: int, reason: str) -> None:
-        super().__init__(reason)
-        self.code = code
-
-
 class Host(Protocol):
     """The node's clock and threads."""
 
@@ -53,23 +44,6 @@ class Host(Protocol):
     def in_background(
         self, work: Callable[[], Any], then: Callable[[Future[Any]], None]
     ) -> None: ...
-
-
-@dataclass(eq=False)
-class Question:
-    goal: Ask.Goal
-    cancelled: Callable[[], bool]
-    on_progress: Callable[[Ask.Feedback], None]
-    on_end: Callable[[Answer | Refusal], None]
-    asked_s: float = 0.0
-    due_s: float = inf
-    views: Sequence[View] = ()
-    progress: Ask.Feedback = field(default_factory=Ask.Feedback)
-    fresh_until_s: float = -inf
-    told_s: float = -inf
-    ahead: int = 0
-    """How many were open when it came."""
-    ended: bool = False
 
 
 class Desk:
@@ -88,13 +62,18 @@ class Desk:
         self.costs: list[AnswerCost] = []
         self.waiting: list[Question] = []
         self.running: Question | None = None
-        self.loaded = False
+        self.loaded = self._loading = False
         self.outcomes: Counter[int] = Counter()
         self._busy = True
         self._in_hand: list[tuple[str, int]] = []
         self._prepared: View | None = None
         self._rest_s, self._rested_s = 0.0, -inf
-        host.in_background(reasoner.warm_up, self._on_loaded)
+
+    def load(self) -> None:
+        """Begin to load the models, unless that has begun."""
+        if not self._loading:
+            self._loading = True
+            self._host.in_background(self._reasoner.warm_up, self._on_loaded)
 
     def submit(self, question: Question) -> None:
         question.asked_s = self._host.now().steady_s
@@ -187,6 +166,7 @@ class Desk:
             if answer := self._reasoner.quick(goal.question, views, mode=goal.mode or None):
                 return self._end(question, answer)
         if self._busy:
+            self.load()
             why = "the models are busy" if self.loaded else "the reasoner is loading its models"
             return self._tell(question, waiting_for=why)
         self._start(question, now)
@@ -231,7 +211,7 @@ class Desk:
 
     def _on_loaded(self, done: Future[None]) -> None:
         if error := done.exception():
-            self.refuse_all(_as_refusal(error))
+            self.refuse_all(as_refusal(error))
             raise error
         self.loaded, self._busy = True, False
         self.advance()
@@ -258,23 +238,10 @@ class Desk:
             latency_s = self._host.now().steady_s - question.asked_s
             question.on_end(replace(outcome, latency_s=latency_s))
         else:
-            refusal = _as_refusal(outcome)
+            refusal = as_refusal(outcome)
             self.outcomes[refusal.code] += 1
             question.on_end(refusal)
 
 
 def _frames(views: Sequence[View]) -> list[tuple[str, int]]:
     return [(view.facts.camera, view.facts.stamp_ns) for view in views]
-
-
-def _as_refusal(error: BaseException) -> Refusal:
-    if isinstance(error, Refusal):
-        return error
-    if isinstance(error, FrameUnavailable):
-        return Refusal(Codes.FRAME_UNAVAILABLE, str(error))
-    if isinstance(error, InputError):
-        return Refusal(Codes.BAD_REQUEST, str(error))
-    if isinstance(error, PiculetError):
-        return Refusal(Codes.MODEL_FAILED, str(error))
-    traceback.print_exception(error)
-    return Refusal(Codes.INTERNAL, repr(error))

@@ -1,4 +1,4 @@
-"""The perception node: camera topics in, scene facts out."""
+"""Joins the cameras to the stream, and publishes the facts and how it is going."""
 
 from __future__ import annotations
 
@@ -13,12 +13,14 @@ from piculet_msgs.srv import GetFrame
 from piculet_ros.budget.loads import CameraLoad, PerceptionLoad
 from piculet_ros.budget.watch import SceneWatch
 from piculet_ros.nodes import frames, plans
-from piculet_ros.nodes.base import ERROR, LOADING, OK, WARN, PiculetNode, run
-from piculet_ros.nodes.camera import Camera
+from piculet_ros.nodes.base import ERROR, LOADING, OK, WARN, PiculetNode
 from piculet_ros.nodes.display import FactsDisplay
+from piculet_ros.nodes.follower import Follower
 from piculet_ros.nodes.messages import write_facts
-from piculet_ros.nodes.rig import Rig, choose_cameras
-from piculet_ros.nodes.settings import IntakeSettings, read_group
+from piculet_ros.nodes.perception.camera import Camera, choose_cameras
+from piculet_ros.nodes.perception.rig import Rig
+from piculet_ros.nodes.perception.store import FrameStore
+from piculet_ros.nodes.settings import MAX_RATE_HZ, IntakeSettings, read_group
 from piculet_ros.scene.facts import Health, Look, SceneFacts
 from piculet_ros.scene.frame import Frame
 from piculet_ros.scene.plan import Plan
@@ -29,7 +31,7 @@ from piculet_ros.specialists.stream import Stream
 from piculet_ros.specialists.stream_stats import CameraStats
 
 if HAS_VISION_MSGS := bool(find_spec("vision_msgs")):
-    from piculet_ros.nodes.detections import Detection2DArray, write_detections
+    from piculet_ros.nodes.perception.detections import Detection2DArray, write_detections
 
 WATCH_PERIOD_S = 0.25
 
@@ -46,7 +48,7 @@ class PerceptionNode(PiculetNode):
         self._pipeline: Pipeline | None = None
         self.stream: Stream | None = None
         self._watched = self.now()
-        self._store = frames.FrameStore()
+        self._store = FrameStore()
         self.create_service(GetFrame, frames.SERVICE, self._store.serve)
         self._facts = self.create_publisher(msg.SceneFacts, "facts", 10 * len(self._chosen))
         self._status = self.create_publisher(msg.PerceptionStatus, "perception_status", 1)
@@ -54,7 +56,7 @@ class PerceptionNode(PiculetNode):
             self._detections = self.create_publisher(Detection2DArray, "detections", 10)
         self._loads = self.create_publisher(msg.PerceptionLoad, "perception_load", 10)
         self._scene, self._display = SceneWatch(), FactsDisplay(self, self._chosen)
-        plans.Follower(self, self._apply)
+        Follower(self, self._apply)
         self.every(WATCH_PERIOD_S, self._watch)
         self.every(plans.PERIOD_S / 2, self._report_load)
 
@@ -189,6 +191,8 @@ class PerceptionNode(PiculetNode):
             level, text = ERROR, problem
         elif stats and stats.health not in (Health.OK, Health.STALE):
             level, text = WARN, f"the picture is {stats.health.value.replace('_', ' ')}"
+        elif camera.too_fast:
+            level, text = WARN, f"frames beyond the limit of {MAX_RATE_HZ} a second are dropped"
         values = {
             "topic": camera.topic,
             "received": camera.received,
@@ -205,11 +209,3 @@ class PerceptionNode(PiculetNode):
                 "detection_age_s": stats.detection_age_s,
             }
         return self.status(f"camera {camera.name}", level, text, **values)
-
-
-def main() -> None:
-    run(PerceptionNode)
-
-
-if __name__ == "__main__":
-    main()

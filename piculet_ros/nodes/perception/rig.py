@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 from math import radians, tan
 from typing import Any
@@ -15,33 +14,17 @@ from tf2_msgs.msg import TFMessage
 
 from piculet_ros.nodes.base import PiculetNode
 from piculet_ros.nodes.clock import Moment
-from piculet_ros.nodes.settings import CameraSettings, read_cameras
-from piculet_ros.nodes.subscriptions import MatchedSubscription
+from piculet_ros.nodes.perception.subscriptions import MatchedSubscription
+from piculet_ros.nodes.settings import CameraSettings
 from piculet_ros.scene.frame import EgoMotion, Intrinsics, Mount
 from piculet_ros.sources.bags.types import CAMERA_INFO, ODOMETRY, STATIC_TF_TOPIC, TF
 from piculet_ros.sources.messages import TfTree, ego_motion, intrinsics
-from piculet_ros.sources.playback import DEFAULT_TOPIC
-from piculet_ros.sources.topics import camera_names, info_topic, is_rectified
+from piculet_ros.sources.topics import info_topic, is_rectified
 from piculet_ros.specialists.ranging.camera import calibrate
 
 ODOMETRY_MAX_AGE_S = 0.5
 TF_DEPTH = 100
 """Each link of the tree may come in a message of its own."""
-
-
-def choose_cameras(node: PiculetNode) -> dict[str, CameraSettings]:
-    """The cameras to watch, by name. A topic that is also listed keeps its name and mounting."""
-    cameras = read_cameras(node.values)
-    if topics := node.values["camera_topics"] or (() if cameras else (DEFAULT_TOPIC,)):
-        listed = {camera.topic: (name, camera) for name, camera in cameras.items()}
-        cameras = dict(
-            listed.get(topic, (name, CameraSettings(topic)))
-            for topic, name in camera_names(topics).items()
-        )
-    return {
-        name: replace(camera, topic=node.topic_name(camera.topic))
-        for name, camera in cameras.items()
-    }
 
 
 class Rig:

@@ -140,6 +140,7 @@ class Views:
 
 
 def _superseded(old: SceneFacts, new: SceneFacts) -> bool:
-    """Whether the camera has recovered, or its time has gone back, since the old facts."""
+    """Whether the camera has recovered, changed its size, or gone back in time."""
     recovered = old.health is not Health.OK and new.health is Health.OK
-    return recovered or new.stamp_ns < old.stamp_ns
+    resized = new.look is Look.EXAMINED and new.resolution_wh != old.resolution_wh
+    return recovered or resized or new.stamp_ns < old.stamp_ns

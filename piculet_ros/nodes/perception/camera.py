@@ -2,22 +2,48 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
+from math import inf
 from typing import Any
 
 from sensor_msgs.msg import CompressedImage, Image
 
 from piculet_ros.errors import InputError
 from piculet_ros.nodes.base import PiculetNode
-from piculet_ros.nodes.rig import Rig
-from piculet_ros.nodes.settings import CameraSettings
-from piculet_ros.nodes.subscriptions import MatchedSubscription
+from piculet_ros.nodes.perception.rig import Rig
+from piculet_ros.nodes.perception.subscriptions import MatchedSubscription
+from piculet_ros.nodes.settings import MAX_RATE_HZ, CameraSettings, read_cameras
 from piculet_ros.scene.facts import Health, Look, SceneFacts
 from piculet_ros.scene.frame import Frame
 from piculet_ros.sources.bags.types import COMPRESSED_IMAGE, IMAGE
 from piculet_ros.sources.encodings import decode_compressed, decode_image
 from piculet_ros.sources.messages import stamp_ns
+from piculet_ros.sources.topics import camera_names
 from piculet_ros.specialists.ranging.camera import yaw_rad
+
+_RATE_WINDOW_S = 0.1
+
+
+def choose_cameras(node: PiculetNode) -> dict[str, CameraSettings]:
+    """The cameras to watch, by name. A topic that is also listed keeps its name and mounting."""
+    cameras = read_cameras(node.values)
+    topics = node.values["camera_topics"]
+    if not (cameras or topics):
+        from piculet_ros.sources.playback import DEFAULT_TOPIC  # Slow: it brings the bag readers.
+
+        topics = (DEFAULT_TOPIC,)
+    if topics:
+        listed = {camera.topic: (name, camera) for name, camera in cameras.items()}
+        cameras = dict(
+            listed.get(topic, (name, CameraSettings(topic)))
+            for topic, name in camera_names(topics).items()
+        )
+    return {
+        name: replace(camera, topic=node.topic_name(camera.topic))
+        for name, camera in cameras.items()
+    }
 
 
 class Camera:
@@ -39,6 +65,8 @@ class Camera:
         self._stale_after_s, self._on_frame = stale_after_s, on_frame
         self._arrived = node.now()
         self._refused = ""
+        self._taken_s: deque[float] = deque(maxlen=round(MAX_RATE_HZ * _RATE_WINDOW_S))
+        self._overrun_s = -inf
         self.subscription = MatchedSubscription(
             node,
             self.topic,
@@ -60,6 +88,11 @@ class Camera:
     @property
     def late(self) -> bool:
         return (self.lag_s or 0) > self._stale_after_s
+
+    @property
+    def too_fast(self) -> bool:
+        """Whether frames over the limit on the rate have lately been dropped."""
+        return self._node.now().steady_s - self._overrun_s < self._stale_after_s
 
     def problem(self) -> str:
         """Why no usable frame is coming; empty while they come."""
@@ -90,7 +123,11 @@ class Camera:
         self._refused = str(error)
 
     def _receive(self, message: Any) -> None:
-        now = self._node.now()
+        now, taken_s = self._node.now(), self._taken_s
+        if len(taken_s) == taken_s.maxlen and now.steady_s - taken_s[0] < _RATE_WINDOW_S:
+            self._overrun_s = now.steady_s
+            return
+        taken_s.append(now.steady_s)
         try:
             rgb = (decode_image if message.__msgtype__ == IMAGE else decode_compressed)(message)
         except InputError as error:

@@ -1,8 +1,9 @@
-"""The reasoner node: the `ask` action, answered from perception's facts and frames."""
+"""Joins the `ask` action to the desk, and publishes the answers and how it is going."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.action import ActionServer, CancelResponse
@@ -14,22 +15,25 @@ from piculet_msgs.action import Ask
 from piculet_ros.budget.loads import ReasonerLoad
 from piculet_ros.feedback.settings import FeedbackSettings
 from piculet_ros.nodes import plans
-from piculet_ros.nodes.base import ERROR, LOADING, OK, WARN, PiculetNode, run
+from piculet_ros.nodes.base import ERROR, LOADING, OK, WARN, PiculetNode
 from piculet_ros.nodes.client import BURST_QOS
-from piculet_ros.nodes.desk import Codes, Desk, Question, Refusal
 from piculet_ros.nodes.display import AnswerDisplay
-from piculet_ros.nodes.feedback import FeedbackService
+from piculet_ros.nodes.follower import Follower
 from piculet_ros.nodes.frames import FrameFetcher
 from piculet_ros.nodes.messages import ERROR_NAMES, read_facts, write_answer
+from piculet_ros.nodes.reasoner.desk import Desk
+from piculet_ros.nodes.reasoner.feedback import FeedbackService
+from piculet_ros.nodes.reasoner.question import Codes, Question, Refusal
+from piculet_ros.nodes.reasoner.views import Views
 from piculet_ros.nodes.settings import MAX_CAMERAS, QuestionSettings, read_group
-from piculet_ros.nodes.views import Views
 from piculet_ros.reasoning.reasoner import Reasoner
 from piculet_ros.reasoning.settings import ReasonerSettings
-from piculet_ros.scene.answer import Answer
 from piculet_ros.specialists.settings import PerceptionSettings
 
 CHECK_PERIOD_S = 0.02
 """How often open questions are checked for a cancel or a deadline."""
+HEAD_START_S = 5.0
+"""The longest that the models wait to be loaded, so that perception's first look has the cores."""
 
 
 class ReasonerNode(PiculetNode):
@@ -44,9 +48,10 @@ class ReasonerNode(PiculetNode):
         self.create_subscription(msg.PerceptionStatus, "perception_status", self._on_status, 1)
         self._answers = self.create_publisher(msg.Answer, "answers", 100)
         self._loads = self.create_publisher(msg.ReasonerLoad, "reasoner_load", 10)
-        self._follower, self._display = plans.Follower(self), AnswerDisplay(self)
+        self._follower, self._display = Follower(self), AnswerDisplay(self)
         self._feedback = FeedbackService(self, read_group(FeedbackSettings, self.values))
         self.every(plans.PERIOD_S / 2, self._report_load)
+        self._head_start = self.every(HEAD_START_S, self._load_models)
         self._checks = self.every(CHECK_PERIOD_S, self._check)
         self._server = ActionServer(
             self,
@@ -62,6 +67,7 @@ class ReasonerNode(PiculetNode):
             read_group(ReasonerSettings, self.values), read_group(PerceptionSettings, self.values)
         )
         self._desk = Desk(self, self._reasoner, self._views, self._settings, self._follower)
+        self._head_start.reset()
 
     def stop(self) -> None:
         if self._desk:
@@ -74,11 +80,19 @@ class ReasonerNode(PiculetNode):
         self._server.destroy()
         super().destroy_node()
 
+    def _load_models(self) -> None:
+        self._head_start.cancel()
+        if self._desk:
+            self._desk.load()
+
     def _on_facts(self, message: msg.SceneFacts) -> None:
+        self._load_models()
         self._views.hear_facts(read_facts(message), self.now())
 
     def _on_status(self, status: msg.PerceptionStatus) -> None:
         self._views.hear_status(status, self.now())
+        if not (status.loading or any(camera.received for camera in status.cameras)):
+            self._load_models()
         if self._desk and self.active:
             self._desk.use_idle_time()
 
@@ -97,11 +111,7 @@ class ReasonerNode(PiculetNode):
 
     async def _execute(self, goal: ServerGoalHandle) -> Ask.Result:
         ended = Future()
-
-        def end(outcome: Answer | Refusal) -> None:
-            ended.set_result(outcome)
-            self.post(lambda: None)  # A finished future does not wake every release's executor.
-
+        end = partial(self.resolve, ended)
         question = Question(
             goal.request, lambda: goal.is_cancel_requested, goal.publish_feedback, end
         )
@@ -153,11 +163,3 @@ class ReasonerNode(PiculetNode):
             answered=self._desk.outcomes[Codes.NONE],
             **ends,
         )
-
-
-def main() -> None:
-    run(ReasonerNode)
-
-
-if __name__ == "__main__":
-    main()
