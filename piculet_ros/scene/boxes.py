@@ -23,6 +23,22 @@ def grow(box: Box, margin: float) -> Box:
     return box[0] - dx, box[1] - dy, box[2] + dx, box[3] + dy
 
 
+def ride(box: Box, old: Box, new: Box) -> Box:
+    """Where `box` goes when the object that it is on moves from `old` to `new`."""
+    sx, sy = growth(old, new)
+    return (
+        new[0] + (box[0] - old[0]) * sx,
+        new[1] + (box[1] - old[1]) * sy,
+        new[0] + (box[2] - old[0]) * sx,
+        new[1] + (box[3] - old[1]) * sy,
+    )
+
+
+def growth(old: Box, new: Box) -> list[float]:
+    """How many times wider, and higher, the new box is."""
+    return [now / max(then, 1) for now, then in zip(size_wh(new), size_wh(old), strict=True)]
+
+
 def whole_pixels(box: Box, resolution_wh: tuple[int, int]) -> tuple[int, int, int, int]:
     """The box rounded and kept inside the picture, at least one pixel wide and high."""
     width, height = resolution_wh

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from piculet_ros.scene.boxes import size_wh
+from piculet_ros.scene.boxes import ride
 from piculet_ros.scene.facts import Box, Look, SceneFacts, SceneObject
 from piculet_ros.scene.frame import Frame
 from piculet_ros.specialists.ranging import add_ranges
@@ -44,7 +44,7 @@ def carry(examined: Examined, frame: Frame, blank: SceneFacts) -> SceneFacts:
             texts.append(text)
         elif (index := new_index.get(text.object_index, -1)) >= 0:
             old, new = before.objects[text.object_index].box_xyxy, objects[index].box_xyxy
-            moved = _ride(text.box_xyxy, old, new)
+            moved = ride(text.box_xyxy, old, new)
             texts.append(replace(text, box_xyxy=moved, object_index=index))
     facts = replace(
         blank,
@@ -54,14 +54,3 @@ def carry(examined: Examined, frame: Frame, blank: SceneFacts) -> SceneFacts:
         searched_labels=before.searched_labels,
     )
     return add_ranges(frame, facts, looming_hz)
-
-
-def _ride(box: Box, old: Box, new: Box) -> Box:
-    """Where `box` goes when the object that it is on moves from `old` to `new`."""
-    sx, sy = (now / max(then, 1) for now, then in zip(size_wh(new), size_wh(old), strict=True))
-    return (
-        new[0] + (box[0] - old[0]) * sx,
-        new[1] + (box[1] - old[1]) * sy,
-        new[0] + (box[2] - old[0]) * sx,
-        new[1] + (box[3] - old[1]) * sy,
-    )

@@ -22,15 +22,6 @@ from piculet_ros.specialists.detector.onnx_writer import Writer
 
 BACKBONE = "model.backbone.model"
 
-INT8_TENSORS = re.compile(
-    r"backbone\.layer.*|model\.encoder\.layers\.\d+\.(self_attn_layer_norm|hidden)"
-)
-"""What the backbone's stages and the encoder's feed-forward layers read: most of the arithmetic.
-
-The stem stays float: faint detail rides on large offsets there, and rounding it costs as much
-accuracy as all the rest together.
-"""
-
 
 def detr_graph(config: Mapping[str, Any], weights: Mapping[str, NDArray]) -> onnx.ModelProto:
     """Normalised `pixel_values` (NCHW, any size) to `logits` and `pred_boxes`, as transformers."""

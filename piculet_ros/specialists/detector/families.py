@@ -11,6 +11,7 @@ from piculet_ros.specialists.detector.detr import Detr
 from piculet_ros.specialists.detector.fit import FIT_FILE
 from piculet_ros.specialists.detector.network import Network
 from piculet_ros.specialists.detector.rt_detr import RtDetr
+from piculet_ros.specialists.detector.yolo import PpYoloE, Yolo
 
 WEIGHTS = "model.safetensors"
 PADDLE_CONFIGS = ("infer_cfg.yml", "inference.yml")
@@ -53,8 +54,6 @@ def _checkpoint(name: str, weights: Path) -> Network:
 
 
 def _export(name: str, path: Path) -> Network:
-    from piculet_ros.specialists.detector.yolo import PpYoloE, Yolo  # `onnx` is slow to import.
-
     for config in map(path.with_name, PADDLE_CONFIGS):
         if config.is_file():
             return PpYoloE(name, path, config)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import logging
 import re
@@ -10,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from piculet_ros.errors import ModelError
+from piculet_ros.runtime.cache import digest
 from piculet_ros.specialists.detector.calibration import Calibration
 
 log = logging.getLogger(__name__)
@@ -24,20 +24,22 @@ class Fit:
     weights_sha256: str
     calibration: Calibration | None = None
     int8_ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """For DETR, what the backbone's stages and the encoder's feed-forward layers read.
+
+    The stem stays float: faint detail rides on large offsets there, and rounding it costs as much
+    accuracy as all the rest together.
+    """
 
     @classmethod
     def find(cls, weights: Path) -> Fit:
         """The fit beside the weights, or else a shipped one, or else an empty one."""
-        digest = hashlib.sha256()
-        with weights.open("rb") as file:
-            while block := file.read(1 << 20):
-                digest.update(block)
+        sha256 = digest(weights)
         for path in (*weights.parent.glob(FIT_FILE), *sorted(SHIPPED.glob("*.json"))):
-            if (fit := cls.read(path)).weights_sha256 == digest.hexdigest():
+            if (fit := cls.read(path)).weights_sha256 == sha256:
                 return fit
             if path.parent != SHIPPED:
                 log.warning("%s was fitted to other weights, so it is not used", path)
-        return cls(digest.hexdigest())
+        return cls(sha256)
 
     @classmethod
     def read(cls, path: Path) -> Fit:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 import numpy as np
 import onnx
 from numpy.typing import NDArray
@@ -11,22 +9,6 @@ from onnx import helper, numpy_helper
 
 Ranges = dict[str, tuple[float, float]]
 """The lowest and highest value to represent, for each tensor that becomes 8-bit."""
-
-
-def measure_ranges(samples: Mapping[str, NDArray]) -> Ranges:
-    """For each tensor, the range whose rounding and clipping lose least of its sampled values."""
-    ranges = {}
-    for name, values in samples.items():
-        signed = bool(values.min() < 0)
-        limits = np.abs(values).max() * np.linspace(0.3, 1.5, 25)
-        errors = []
-        for limit in limits:
-            step = limit * (1 + signed) / 255
-            rounded = (np.round(values / step) * step).clip(-limit, limit)
-            errors.append(np.square(rounded - values).sum())
-        limit = round(float(limits[np.argmin(errors)]), 3)
-        ranges[name] = (-limit if signed else 0.0, limit)
-    return ranges
 
 
 def quantise(model: onnx.ModelProto, ranges: Ranges) -> onnx.ModelProto:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import onnx
 import yaml
 from numpy.typing import NDArray
 
@@ -17,22 +16,23 @@ from piculet_ros.runtime.preprocess import ImageInput
 from piculet_ros.scene.frame import Pixels
 from piculet_ros.specialists.detector.fit import Fit
 from piculet_ros.specialists.detector.network import MAX_BATCH, Network, Proposals, corners
+from piculet_ros.specialists.onnx_files import read_outline
 
 LETTERBOX_GREY = (114, 114, 114)
 
 
 class _Export(Network):
     def __init__(self, name: str, path: Path, input_name: str) -> None:
-        model = onnx.load(path, load_external_data=False)
+        outline = read_outline(path)
         self.name, self.path, self.fit = name, path, Fit.find(path)
-        self._metadata = {entry.key: entry.value for entry in model.metadata_props}
-        self._inputs = {value.name: value.type.tensor_type for value in model.graph.input}
-        self._outputs = [value.name for value in model.graph.output]
+        self._metadata = outline.metadata
+        self._inputs = {port.name: port for port in outline.inputs}
+        self._outputs = [port.name for port in outline.outputs]
         if input_name not in self._inputs:
             raise ModelError(f"{path} is no YOLO export, nor PP-YOLOE with its infer_cfg.yml")
         pixels = self._inputs[input_name]
-        batch = pixels.shape.dim[0].dim_value
-        if pixels.elem_type != onnx.TensorProto.FLOAT or batch > 1:
+        batch = pixels.shape[0]
+        if not pixels.fp32 or batch > 1:
             raise ModelError(f"{path}: export it in FP32, with a batch size of 1 or a dynamic one")
         self.max_batch = 1 if batch == 1 else MAX_BATCH
 
@@ -57,7 +57,7 @@ class Yolo(_Export):
             raise ModelError(f"{path}: load RT-DETR from its transformers checkpoint")
         names = ast.literal_eval(about["names"])
         self.class_names = [str(names[index]) for index in range(len(names))]
-        stated = [side.dim_value for side in self._inputs[self.image.name].shape.dim[2:]]
+        stated = self._inputs[self.image.name].shape[2:]
         height, width = stated if min(stated) > 0 else ast.literal_eval(about["imgsz"])
         self.default_wh = (width, height)
         with_nms = ast.literal_eval(about.get("args", "{}")).get("nms")

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from piculet_ros.runtime.cache import digest
 from piculet_ros.runtime.model import OnnxModel, Profile
 from piculet_ros.runtime.preprocess import ImageInput, load_for_images
 from piculet_ros.scene.frame import Pixels
@@ -25,12 +24,12 @@ MIN_EYE_DISTANCE_PX = 14
 
 class FaceEmbedder:
     def __init__(self, models: FaceModels, backend: str) -> None:
-        path, graph = models.arcface()
-        self.identity = hashlib.sha256(path.read_bytes()).hexdigest()
+        path, outline = models.arcface()
+        self.identity = digest(path)
         # Models converted from MXNet begin by normalising the raw pixels themselves.
-        takes_raw = {"Sub", "Mul"} <= {node.op_type for node in graph.node[:8]}
+        takes_raw = {"Sub", "Mul"} <= set(outline.first_operators)
         mean, std = (0.0, 1 / 255) if takes_raw else (0.5, 0.5)
-        image = ImageInput(graph.input[0].name, (mean, mean, mean), (std, std, std))
+        image = ImageInput(outline.inputs[0].name, (mean, mean, mean), (std, std, std))
         shape = (1, 3, FACE_PX, FACE_PX)
         model = OnnxModel(
             "face-embedder",

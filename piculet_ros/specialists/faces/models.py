@@ -6,11 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import onnx
-
 from piculet_ros.errors import ModelError
 from piculet_ros.runtime.hub import fetch
-from piculet_ros.specialists.onnx_files import only, read_models, shape_of
+from piculet_ros.specialists.onnx_files import Outline, only, read_outlines
 
 FACE_PX = 112
 
@@ -18,7 +16,7 @@ FACE_PX = 112
 @dataclass(frozen=True)
 class FaceModels:
     folder: Path
-    models: dict[Path, onnx.ModelProto]
+    models: dict[Path, Outline]
 
     @classmethod
     def find(cls, name_or_folder: str) -> FaceModels:
@@ -27,27 +25,24 @@ class FaceModels:
                 "faces need face_models: a folder or hub name with SCRFD and ArcFace ONNX models"
             )
         folder = fetch(name_or_folder, ["*.onnx"])
-        return cls(folder, read_models(folder))
+        return cls(folder, read_outlines(folder))
 
-    def scrfd(self) -> tuple[Path, onnx.GraphProto]:
+    def scrfd(self) -> tuple[Path, Outline]:
         """It has a score, a box and five landmarks at each of three or five strides."""
         return self._only(
             "SCRFD face detector with landmarks",
-            lambda graph: len(graph.output) in (9, 15) and shape_of(graph.input[0])[1:2] == (3,),
+            lambda model: len(model.outputs) in (9, 15) and model.inputs[0].shape[1:2] == [3],
         )
 
-    def arcface(self) -> tuple[Path, onnx.GraphProto]:
+    def arcface(self) -> tuple[Path, Outline]:
         return self._only(
             "ArcFace model",
-            lambda graph: (
-                shape_of(graph.input[0])[1:] == (3, FACE_PX, FACE_PX)
-                and [len(shape_of(output)) for output in graph.output] == [2]
+            lambda model: (
+                model.inputs[0].shape[1:] == [3, FACE_PX, FACE_PX]
+                and [len(output.shape) for output in model.outputs] == [2]
             ),
         )
 
-    def _only(
-        self, what: str, fits: Callable[[onnx.GraphProto], bool]
-    ) -> tuple[Path, onnx.GraphProto]:
-        paths = [path for path, model in self.models.items() if fits(model.graph)]
-        path = only(paths, what, self.folder)
-        return path, self.models[path].graph
+    def _only(self, what: str, fits: Callable[[Outline], bool]) -> tuple[Path, Outline]:
+        path = only([path for path, model in self.models.items() if fits(model)], what, self.folder)
+        return path, self.models[path]

@@ -15,7 +15,6 @@ from piculet_ros.scene.facts import Box
 from piculet_ros.scene.frame import Pixels
 from piculet_ros.specialists.faces.models import FaceModels
 from piculet_ros.specialists.faces.probe import drawn_face
-from piculet_ros.specialists.onnx_files import shape_of
 
 LONG_SIDE_PX = 640
 STRIDES_PX = (8, 16, 32, 64, 128)
@@ -33,14 +32,14 @@ class Face:
 
 class FaceFinder:
     def __init__(self, models: FaceModels, backend: str) -> None:
-        path, graph = models.scrfd()
+        path, outline = models.scrfd()
         self.name = path.stem
-        names = [output.name for output in graph.output]
+        names = [output.name for output in outline.outputs]
         levels = len(names) // 3
         self._outputs = {STRIDES_PX[level]: names[level::levels] for level in range(levels)}
-        height, width = shape_of(graph.input[0])[2:]
+        height, width = outline.inputs[0].shape[2:]
         self._size_wh = size_wh = width or LONG_SIDE_PX, height or LONG_SIDE_PX
-        image = ImageInput(graph.input[0].name, (0.5,) * 3, (128 / 255,) * 3)
+        image = ImageInput(outline.inputs[0].name, (0.5,) * 3, (128 / 255,) * 3)
         shape = (1, 3, *size_wh[::-1])
         model = OnnxModel(
             "face-finder",

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-import onnx
 import yaml
 
 from piculet_ros.errors import ModelError
 from piculet_ros.runtime.hub import fetch
-from piculet_ros.specialists.onnx_files import only, read_models, shape_of
+from piculet_ros.specialists.onnx_files import Outline, only, read_outlines
 
 # PP-OCR's detectors are trained with ImageNet's statistics, applied to BGR in this order.
 FINDER_MEAN_BGR = (0.485, 0.456, 0.406)
@@ -36,12 +35,12 @@ def find_models(name_or_folder: str) -> OcrModels:
     """
     patterns = ["*.onnx", "*.yml", "*.txt"]
     folder = fetch(name_or_folder, patterns) if name_or_folder else _bundled_folder()
-    models = read_models(folder)
+    models = read_outlines(folder)
     recogniser = only(_with_output_rank(models, 3), "PP-OCR recognition model", folder)
-    finders = _with_output_rank(models, 4) or _with_output_rank(read_models(_bundled_folder()), 4)
+    finders = _with_output_rank(models, 4) or _with_output_rank(read_outlines(_bundled_folder()), 4)
     model = models[recogniser]
     characters = _read_characters(recogniser, model)
-    classes = shape_of(model.graph.output[0])[-1]
+    classes = model.outputs[0].shape[-1]
     if classes and classes - len(characters) not in (1, 2):
         raise ModelError(
             f"{recogniser} has {classes} classes, but its dictionary has {len(characters)} lines"
@@ -51,7 +50,7 @@ def find_models(name_or_folder: str) -> OcrModels:
         finder=only(finders, "PP-OCR detection model", folder),
         recogniser=recogniser,
         characters=characters,
-        line_height_px=shape_of(model.graph.input[0])[2] or 48,
+        line_height_px=model.inputs[0].shape[2] or 48,
     )
 
 
@@ -62,15 +61,14 @@ def _bundled_folder() -> Path:
     return Path(spec.origin).parent / "models"
 
 
-def _with_output_rank(models: dict[Path, onnx.ModelProto], rank: int) -> list[Path]:
-    return [path for path, model in models.items() if len(shape_of(model.graph.output[0])) == rank]
+def _with_output_rank(models: dict[Path, Outline], rank: int) -> list[Path]:
+    return [path for path, model in models.items() if len(model.outputs[0].shape) == rank]
 
 
-def _read_characters(path: Path, model: onnx.ModelProto) -> tuple[str, ...]:
+def _read_characters(path: Path, model: Outline) -> tuple[str, ...]:
     """From the model itself (RapidOCR), its inference.yml (PaddleOCR) or a dictionary file."""
-    for entry in model.metadata_props:
-        if entry.key == "character":
-            return _lines(entry.value)
+    if "character" in model.metadata:
+        return _lines(model.metadata["character"])
     config = path.with_name("inference.yml")
     try:
         if config.exists():

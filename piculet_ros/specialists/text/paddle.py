@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Sequence
 from functools import partial
@@ -14,6 +13,7 @@ import numpy as np
 import yaml
 
 from piculet_ros.errors import ModelError
+from piculet_ros.runtime.cache import digest, slug
 from piculet_ros.scene.facts import Box, SceneText
 from piculet_ros.scene.frame import Pixels
 from piculet_ros.specialists.text.models import FINDER_MEAN_BGR, FINDER_STD_BGR, OcrModels
@@ -55,8 +55,8 @@ class PaddleEngine:
 
 def _model_folder(model: Path, config: dict[str, Any]) -> str:
     text = yaml.safe_dump(config)
-    digest = hashlib.sha256(model.read_bytes() + text.encode()).hexdigest()[:16]
-    return str(cached(f"paddleocr/{digest}", partial(_write_folder, model, text)))
+    name = f"paddleocr/{slug(model.stem, digest(model), text)}"
+    return str(cached(name, partial(_write_folder, model, text)))
 
 
 def _write_folder(model: Path, config: str, folder: Path) -> None:

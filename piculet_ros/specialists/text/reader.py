@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from piculet_ros.scene.boxes import share_inside, size_wh
+from piculet_ros.scene.boxes import growth, ride, share_inside, size_wh
 from piculet_ros.scene.facts import Box, SceneFacts, SceneObject, SceneText
 from piculet_ros.scene.frame import Frame
 from piculet_ros.specialists.text.engine import Engine, is_among
@@ -63,9 +63,8 @@ class TextReader:
                 continue
             index = tracked[reading.on.track_id]
             then, now = reading.on.box_xyxy, objects[index].box_xyxy
-            growth = np.divide(size_wh(now), size_wh(then))
-            if growth.max() < REREAD_GROWTH and growth.min() > 1 / REREAD_GROWTH:
-                corners = (np.reshape(reading.line.box_xyxy, (2, 2)) - then[:2]) * growth + now[:2]
+            if all(1 / REREAD_GROWTH < each < REREAD_GROWTH for each in growth(then, now)):
+                corners = np.reshape(ride(reading.line.box_xyxy, then, now), (2, 2))
                 box = tuple(corners.clip(0, frame.resolution_wh).ravel().tolist())
                 kept.append(reading)
                 lines.append(replace(reading.line, box_xyxy=box, object_index=index))

@@ -51,5 +51,5 @@ def test_a_folder_that_is_no_detector_is_named(tmp_path):
     with pytest.raises(ModelError, match=r"must hold model\.safetensors"):
         load_detector(PerceptionSettings(detector=str(tmp_path)))
     (tmp_path / "cut.onnx").write_bytes(b"\x08\x07\x12")
-    with pytest.raises(ModelError, match="cannot be read as a detector"):
+    with pytest.raises(ModelError, match="is not an ONNX model"):
         load_detector(PerceptionSettings(detector=str(tmp_path)))
