@@ -22,6 +22,7 @@ from piculet_ros.errors import InputError, ModelError
 from piculet_ros.reasoning.mllm.base import Stop, Stopped
 
 _BUSY = (429, 503)
+_BROKEN_OFF = ("abort", "content_filter", "error")
 _POLL_S = 0.01
 _FIRST_PAUSE_S = 0.25
 
@@ -38,7 +39,8 @@ class Piece:
     text: str
     tokens: tuple[Token, ...]
     """Empty if the server gives no logprobs."""
-    last: bool
+    finish: str
+    """Why the reply ends here; empty if it goes on."""
 
 
 _Inbox = SimpleQueue[Piece | BaseException | None]
@@ -47,6 +49,11 @@ _Inbox = SimpleQueue[Piece | BaseException | None]
 
 class Refused(ModelError):
     """The server understood the request and will not take it as it stands."""
+
+    def __init__(self, reason: str, field: str) -> None:
+        super().__init__(reason)
+        self.field = field
+        """The one that it objects to, if it says."""
 
 
 class ChatClient:
@@ -112,10 +119,15 @@ class ChatClient:
                     if reply.is_success:
                         return await self._read_events(reply, inbox)
                     await reply.aread()
+                complaint = self._blame(f"answered {reply.status_code}: {reply.text}")
+                if reply.status_code in (400, 403, 422):
+                    raise Refused(complaint, _about_error(reply, "param"))
+                # OpenAI says 429 to an account without credit too, which no wait mends.
+                unpaid = _about_error(reply, "code") == "insufficient_quota"
                 pause_s = max(pause_s, _retry_after_s(reply))
-                if reply.status_code not in _BUSY or time.monotonic() + pause_s > give_up_s:
-                    kind = Refused if reply.status_code in (400, 403, 422) else ModelError
-                    raise kind(self._blame(f"answered {reply.status_code}: {reply.text}"))
+                too_long = time.monotonic() + pause_s > give_up_s
+                if reply.status_code not in _BUSY or unpaid or too_long:
+                    raise ModelError(complaint)
                 await asyncio.sleep(pause_s)
                 pause_s = min(2 * pause_s, 4)
 
@@ -124,12 +136,16 @@ class ChatClient:
         # Not `aiter_lines`, which also splits at U+2028 and the like inside a JSON string.
         async for block in reply.aiter_bytes():
             *lines, unread = (unread + block).split(b"\n")
-            for data in (line[5:].strip() for line in lines if line.startswith(b"data:")):
-                if data == b"[DONE]":
-                    return
-                if data:
+            for field, _, data in (line.strip().partition(b":") for line in lines):
+                if field == b"error":  # From llama.cpp, which may go on to say that it is done.
+                    raise ModelError(self._blame(f"sent {data.decode(errors='replace')}"))
+                if field == b"data" and (data := data.strip()):
+                    if data == b"[DONE]":
+                        return
                     piece = self._parse(data)
-                    finished |= piece.last
+                    if piece.finish in _BROKEN_OFF:
+                        raise ModelError(self._blame(f"cut its reply short: {piece.finish}"))
+                    finished |= bool(piece.finish)
                     inbox.put(piece)
         if not finished:
             raise ModelError(self._blame("cut its reply short, or does not stream"))
@@ -151,16 +167,24 @@ class ChatClient:
 
 def _piece(choice: dict[str, Any]) -> Piece:
     """Servers leave out, or set to null, any of these fields."""
-    tokens = []
-    for step in (choice.get("logprobs") or {}).get("content") or ():
+    delta, tokens = choice.get("delta") or {}, []
+    is_thought = delta.get("reasoning") or delta.get("reasoning_content")
+    steps = () if is_thought else (choice.get("logprobs") or {}).get("content") or ()
+    for step in steps:
         if step.get("logprob") is not None and step.get("top_logprobs"):
             scored = [
                 each for each in [*step["top_logprobs"], step] if each.get("logprob") is not None
             ]
             odds = {each["token"]: math.exp(min(0, each["logprob"])) for each in scored}
             tokens.append(Token(step["token"], odds))
-    text = (choice.get("delta") or {}).get("content") or ""
-    return Piece(str(text), tuple(tokens), last=bool(choice.get("finish_reason")))
+    return Piece(str(delta.get("content") or ""), tuple(tokens), choice.get("finish_reason") or "")
+
+
+def _about_error(reply: httpx.Response, detail: str) -> str:
+    """A field of OpenAI's error object. Other servers may send any other body."""
+    with suppress(ValueError, LookupError, TypeError):
+        return str(reply.json()["error"][detail] or "")
+    return ""
 
 
 def _endpoint(base_url: str) -> httpx.URL:

@@ -11,19 +11,25 @@ from typing import Any
 
 from PIL import Image
 
+from piculet_ros.errors import ModelError
 from piculet_ros.reasoning.mllm.base import Picture, Stop
-from piculet_ros.reasoning.mllm.chat import ChatClient, Refused, Token
+from piculet_ros.reasoning.mllm.chat import ChatClient, Piece, Refused, Token
 from piculet_ros.reasoning.mllm.escape import as_text
 from piculet_ros.reasoning.mllm.memory import PictureMemory
 
 _CHOICE_TOKENS = 8
 _LOGPROBS = {"logprobs": True, "top_logprobs": 20}
+# OpenAI and Ollama heed the first; vLLM and llama.cpp, the second.
+_NO_THINKING = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
 # A reply without probabilities says which option won, but not by how much.
 _UNSCORED_CONFIDENCE = 0.8
 
 
 class ServerMllm:
-    """With `picture=None` it serves as a plain text model, such as a judge."""
+    """With `picture=None` it serves as a plain text model, such as a judge.
+
+    No one request suits every server. It starts with the commonest, and keeps what it learns.
+    """
 
     backend = "server"
 
@@ -39,6 +45,9 @@ class ServerMllm:
         self._chat = ChatClient(base_url, timeout_s, key_variable)
         self._urls = PictureMemory(_data_url, capacity=24)
         self._scoring: dict[str, Any] = _LOGPROBS
+        self._wishes: dict[str, Any] = {"temperature": 0}
+        self._limit_field = "max_tokens"
+        self._told_not_to_think = False
 
     def prepare(self, picture: Picture, stop: Stop) -> None:
         """Sends nothing: a server may charge for each frame, and only a question is worth one."""
@@ -48,7 +57,7 @@ class ServerMllm:
         self, picture: Picture | None, prompt: str, max_tokens: int, stop: Stop
     ) -> Generator[str, None, None]:
         begun = False
-        with closing(self._chat.stream(self._request(picture, prompt, max_tokens), stop)) as reply:
+        with closing(self._reply(self._request(picture, prompt), max_tokens, stop)) as reply:
             for piece in reply:
                 if text := piece.text if begun else piece.text.lstrip():
                     begun = True
@@ -57,13 +66,13 @@ class ServerMllm:
     def choose(
         self, picture: Picture | None, prompt: str, options: Sequence[str], stop: Stop
     ) -> list[float]:
-        request = self._request(picture, prompt, _CHOICE_TOKENS)
+        request = self._request(picture, prompt)
         try:
-            reply = list(self._chat.stream(request | self._scoring, stop))
+            reply = list(self._reply(request | self._scoring, _CHOICE_TOKENS, stop))
         except Refused:
             if not self._scoring:
                 raise
-            reply = list(self._chat.stream(request, stop))
+            reply = list(self._reply(request, _CHOICE_TOKENS, stop))
             self._scoring = {}  # It was the request for logprobs that the server refused.
         words = [option.casefold() for option in options]
         weights = _from_tokens([token for piece in reply for token in piece.tokens], words)
@@ -71,19 +80,43 @@ class ServerMllm:
             weights = _from_text("".join(piece.text for piece in reply), words)
         return [weight / sum(weights) for weight in weights]
 
-    def _request(self, picture: Picture | None, prompt: str, max_tokens: int) -> dict[str, Any]:
+    def _reply(
+        self, request: dict[str, Any], max_tokens: int, stop: Stop
+    ) -> Generator[Piece, None, None]:
+        """Asks again if the server objects to a field, or the model only thinks."""
+        while True:
+            asked = request | self._wishes | {self._limit_field: max_tokens}
+            spoke = ran_out = False
+            try:
+                with closing(self._chat.stream(asked, stop)) as reply:
+                    for piece in reply:
+                        spoke |= bool(piece.text)
+                        ran_out |= piece.finish == "length"
+                        if spoke:
+                            yield piece
+            except Refused as refusal:
+                if refusal.field == self._limit_field == "max_tokens":
+                    self._limit_field = "max_completion_tokens"  # Which Ollama would ignore.
+                elif self._wishes.pop(refusal.field, None) is None:
+                    raise
+                continue
+            if spoke or not ran_out:
+                return
+            if self._told_not_to_think:
+                raise ModelError(
+                    f"{self.name} spent all {max_tokens} tokens before its first word; "
+                    "serve a model that answers without thinking first"
+                )
+            self._wishes |= _NO_THINKING
+            self._told_not_to_think = True
+
+    def _request(self, picture: Picture | None, prompt: str) -> dict[str, Any]:
         content: Any = as_text(prompt)
         if picture:
             # The picture goes first, so that the server's prefix cache covers it.
             image = {"type": "image_url", "image_url": {"url": self._urls.get(picture)}}
             content = [image, {"type": "text", "text": content}]
-        messages = [{"role": "user", "content": content}]
-        return {
-            "model": self.name,
-            "messages": messages,
-            "max_tokens": max_tokens,
-            "temperature": 0,
-        }
+        return {"model": self.name, "messages": [{"role": "user", "content": content}]}
 
 
 def _data_url(picture: Picture) -> str:

@@ -137,6 +137,11 @@ def test_stop_ends_any_wait_and_hangs_up(server, stall):
         (reply(chunk("There is no") + 'data: {"choi'), "cut its reply short"),
         (reply(chunk("There is no"), Content_Length="9999"), "failed"),
         (reply("<html>a proxy's page</html>"), "does not stream"),
+        (reply(chunk("There is no", finish_reason="abort") + DONE), "short: abort"),
+        (reply(chunk("There is no", finish_reason="content_filter") + DONE), "content_filter"),
+        (reply('error: {"message": "the context is full"}\n\n' + DONE), "context is full"),
+        (reply('{"error": {"code": "insufficient_quota"}}', 429), "429.*insufficient_quota"),
+        (reply('{"error": {"param": "messages"}}', 400), "400.*messages"),
         (reply("data: nonsense\n\n"), "sent nonsense"),
         (reply('data: {"choices": [{"delta": "A"}]}\n\n' + DONE), "sent"),
         (reply(f'data: {{"error": "no credit on {KEY}"}}\n\n'), "no credit"),
@@ -211,3 +216,41 @@ def test_a_server_that_refuses_logprobs_is_not_asked_for_them_again(server):
     for _ in range(2):
         assert mllm.choose(None, "Hi", ["yes", "no"], never) == pytest.approx([0.8, 0.2])
     assert ["logprobs" in request for _, _, request, _ in server.requests] == [True, False, False]
+
+
+def objection(field):
+    return reply(json.dumps({"error": {"message": "Unsupported", "param": field}}), 400)
+
+
+def thought(field):
+    """A reply that ends while the model is still thinking."""
+    musing = chunk("No", {"No": 0.9, "Yes": 0.1}, delta={field: "No"})
+    return reply(musing + chunk("", finish_reason="length") + DONE)
+
+
+def fields_sent(server):
+    return [request.keys() - {"model", "messages", "stream"} for *_, request, _ in server.requests]
+
+
+def test_openais_reasoning_models_get_only_the_fields_that_they_take(server):
+    server.replies = [objection("max_tokens"), objection("temperature")]
+    server.replies += [reply(chunk("", finish_reason="length") + DONE)]
+    server.replies += [objection("chat_template_kwargs"), *[reply(chunk("Yes") + DONE)] * 2]
+    mllm = ServerMllm(server.url, "m")
+    for _ in range(2):
+        assert list(mllm.generate(None, "Hi", 9, never)) == ["Yes"]
+    assert fields_sent(server)[-2:] == [{"max_completion_tokens", "reasoning_effort"}] * 2
+
+
+@pytest.mark.parametrize("field", ["reasoning", "reasoning_content"])
+def test_a_model_that_thinks_is_told_not_to_and_its_thoughts_are_no_vote(server, field):
+    server.replies = [thought(field), reply(chunk("Yes", {"Yes": 0.75, "No": 0.25}) + DONE)]
+    odds = ServerMllm(server.url, "m").choose(None, "Hi", ["yes", "no"], never)
+    assert odds == pytest.approx([0.75, 0.25])
+    first, second = fields_sent(server)
+    assert second - first == {"reasoning_effort", "chat_template_kwargs"}
+
+
+def test_a_model_that_always_thinks_is_an_error_and_no_empty_answer(server):
+    with pytest.raises(ModelError, match="m spent all 9 tokens before its first word"):
+        ask(server, thought("reasoning"), thought("reasoning"))
