@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import errno
+import glob
 import hashlib
 import logging
 import mmap
 import re
 import shutil
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,11 +21,12 @@ from piculet_ros import __version__
 from piculet_ros.errors import ModelError
 from piculet_ros.runtime.backend import Backend
 from piculet_ros.runtime.model import OnnxModel
-from piculet_ros.storage import atomically, cache_dir, cached
+from piculet_ros.storage import atomically, cache_dir
 
 log = logging.getLogger(__name__)
 
 _CHECKSUM_BYTES = 4
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ def digest(path: Path) -> str:
 
 
 def cached_intact(name: str, make: Callable[[Path], object]) -> Path:
-    """As `storage.cached`, but the file or folder is made again if its content has changed."""
+    """The file or folder `name`, written by `make(path)` if it is absent or has changed."""
     path = cache_dir() / name
     record = Path(f"{path}.digest")
 
@@ -89,8 +93,7 @@ def cached_intact(name: str, make: Callable[[Path], object]) -> Path:
         return path.exists() and record.exists() and record.read_bytes() == digest(path).encode()
 
     if not is_intact():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{path}.lock"):
+        with _writing(path):
             if not is_intact():
                 shutil.rmtree(path, ignore_errors=True)  # A file is simply replaced.
                 with atomically(path) as draft:
@@ -104,27 +107,39 @@ def compiled(name: str, build: Callable[[], bytes | memoryview]) -> memoryview:
 
     They carry a checksum, since a back end that is given damaged weights runs them unawares.
     """
-
-    def write(path: Path) -> None:
-        content = build()
-        # Two builds may choose different kernels, so a new engine must earn its own verdict.
-        (cache_dir() / verdict_name(name)).unlink(missing_ok=True)
-        with path.open("wb") as file:
-            file.write(content)
-            file.write(_checksum(content))
-
-    path = cached(name, write)
+    path = cache_dir() / name
     if (content := _read_intact(path)) is not None:
         return content
-    with FileLock(f"{path}.lock"):
-        # Another process may have found the same damage, and mended it while this one waited.
+    with _writing(path):
+        # Another process may have built it while this one waited.
         if _read_intact(path) is None:
-            log.warning("%s is damaged; building it again", path)
-            with atomically(path) as draft:
-                write(draft)
+            if path.exists():
+                log.warning("%s is damaged; building it again", path)
+            built = build()
+            # Two builds may choose different kernels, so a new engine must earn its own verdict.
+            (cache_dir() / verdict_name(name)).unlink(missing_ok=True)
+            with atomically(path) as draft, draft.open("wb") as file:
+                file.write(built)
+                file.write(_checksum(built))
     if (content := _read_intact(path)) is None:
         raise ModelError(f"{path} does not read back as it was written; check the disk")
     return content
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    """One process at a time, which first clears away the draft of any that was killed."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{path}.lock"):
+            for draft in list(path.parent.glob(f".partial-*/{glob.escape(path.name)}")):
+                shutil.rmtree(draft.parent)
+            yield
+    except OSError as error:
+        if error.errno in _NO_ROOM:  # The system's own message names no file.
+            cure = "make room, or set PICULET_CACHE to another folder"
+            raise ModelError(f"cannot write {path}: {error.strerror}; {cure}") from error
+        raise
 
 
 def _folder(backend: Backend) -> str:

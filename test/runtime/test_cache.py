@@ -1,5 +1,5 @@
-import errno
 import os
+import signal
 import subprocess
 import sys
 
@@ -25,6 +25,17 @@ def build():
     return b"engine"
 assert compiled("entry", build) == b"engine"
 """
+NO_ROOM = """
+import resource
+from piculet_ros.runtime.cache import compiled
+resource.setrlimit(resource.RLIMIT_FSIZE, (2**16, 2**16))
+compiled("entry", lambda: bytes(2**20))
+"""
+KILLED_BUILD = """
+import os, signal
+from piculet_ros.runtime.cache import cached_intact
+cached_intact("entry", lambda path: (path.write_text("half"), os.kill(os.getpid(), signal.SIGKILL)))
+"""
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
@@ -48,15 +59,27 @@ def test_two_processes_build_once(cache, damaged):
     assert [builder.returncode for builder in builders] == [0, 0]
 
 
-@pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left")])
-def test_a_build_that_stops_leaves_nothing(cache, error):
+def test_a_build_that_is_interrupted_leaves_nothing(cache):
     def build():
-        raise error
+        raise KeyboardInterrupt
 
-    with pytest.raises(type(error)):
+    with pytest.raises(KeyboardInterrupt):
         compiled("entry", build)
     assert {path.name for path in cache.iterdir()} <= {"entry.lock"}
     assert compiled("entry", lambda: b"engine") == b"engine"
+
+
+def test_an_entry_with_no_room_is_named_and_leaves_nothing(cache):
+    done = subprocess.run([sys.executable, "-c", NO_ROOM], capture_output=True, text=True)
+    assert f"ModelError: cannot write {cache}/entry: File too large; make room" in done.stderr
+    assert {path.name for path in cache.iterdir()} <= {"entry.lock"}
+
+
+def test_the_draft_of_a_killed_build_goes_with_the_next_build(cache):
+    assert subprocess.run([sys.executable, "-c", KILLED_BUILD]).returncode == -signal.SIGKILL
+    assert list(cache.glob(".partial-*/entry"))
+    assert cached_intact("entry", lambda path: path.write_text("whole")).read_text() == "whole"
+    assert not list(cache.glob(".partial-*"))
 
 
 def test_a_rebuilt_engine_loses_its_verdict(cache):
