@@ -113,6 +113,11 @@ class PiculetNode(LifecycleNode):
         self.finished = True
         return super().on_shutdown(state)
 
+    def destroy_node(self) -> None:
+        super().destroy_node()
+        # rclpy forgets this, and it would keep the node's 128 MB of shared memory on the machine.
+        self._state_machine.destroy_when_not_in_use()
+
     def _report(self) -> None:
         before, now = self._reported, self.now()
         self._reported = now

@@ -16,13 +16,12 @@ from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
-from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 from unique_identifier_msgs.msg import UUID
 
 from piculet_msgs.action import Ask
 from piculet_ros.errors import PiculetError
-from piculet_ros.nodes import dds
+from piculet_ros.nodes.context import NO_LOG_FILE, init_ros
 from piculet_ros.nodes.graph import absolute_name
 from piculet_ros.nodes.messages import ERROR_NAMES, read_answer
 from piculet_ros.nodes.settings import NAMESPACE
@@ -68,10 +67,9 @@ class Client:
     ) -> None:
         """`on_wait` is called many times a second during any wait, and may raise to end it."""
         namespace = absolute_name(namespace)
-        dds.use_profile()
         self._on_wait, self._spinning, self._closed = on_wait, Lock(), False
         self._context = rclpy.Context()
-        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
+        init_ros(NO_LOG_FILE, self._context)
         self.node = rclpy.create_node(
             f"client_{os.getpid()}",
             namespace=namespace,

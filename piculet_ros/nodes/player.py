@@ -14,10 +14,9 @@ from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from rclpy.signals import SignalHandlerOptions
 
 from piculet_ros.errors import InputError
-from piculet_ros.nodes import dds
+from piculet_ros.nodes.context import NO_LOG_FILE, init_ros
 from piculet_ros.nodes.signals import held
 from piculet_ros.sources.bags.types import CLOCK, STATIC_TF_TOPIC, TYPES
 from piculet_ros.sources.playback import CLOCK_TOPIC, Playback, paced
@@ -33,10 +32,9 @@ _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def play(playback: Playback, *, rate: float, loop: bool, clock: bool, wait: bool) -> None:
-    dds.use_profile()
     with ExitStack() as stack:
         with held():
-            rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+            init_ros(NO_LOG_FILE)
             stack.callback(rclpy.try_shutdown)
             node = Node("piculet_player", start_parameter_services=False)
             stack.callback(held()(node.destroy_node))

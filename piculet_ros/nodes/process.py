@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -28,26 +29,24 @@ def run(name: str) -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     import psutil
     import rclpy
-    from rclpy.signals import SignalHandlerOptions
 
-    from piculet_ros.nodes import dds
+    from piculet_ros.nodes.context import init_ros
 
     node_type = getattr(import_module(f"{__package__}.{name}.node"), f"{name.title()}Node")
     signals: list[int] = []
     for number in stop_signals():
         signal.signal(number, lambda number, _: signals.append(number))
-    dds.use_profile()
-    # rclpy's own handlers would end the context before open goals were told.
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     status = 1
     try:
+        init_ros()
         _spin(node_type(), lambda: bool(signals))
         status = 0
     except (PiculetError, OSError) as error:
         print(f"piculet: {error}", file=sys.stderr)
     except Exception:
         traceback.print_exc()
-    rclpy.shutdown()
+    gc.collect()  # A node that was never wholly made lets go of its shared memory only so.
+    rclpy.try_shutdown()
     for converter in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess):
             converter.kill()

@@ -10,9 +10,9 @@ from time import perf_counter, sleep
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.serialization import serialize_message
-from rclpy.signals import SignalHandlerOptions
 
 from piculet_ros.nodes import dds
+from piculet_ros.nodes.context import NO_LOG_FILE, init_ros
 from piculet_ros.nodes.frames import write_image
 from piculet_ros.nodes.perception.node import PerceptionNode
 from piculet_ros.nodes.settings import MAX_RATE_HZ
@@ -37,9 +37,8 @@ def time_perception(
             ended.put(perf_counter())
 
     dds.keep_to_this_machine()
-    dds.use_profile()
     options = ["-r", f"__ns:=/bench_{os.getpid()}", *(x for each in _LENS for x in ("-p", each))]
-    rclpy.init(args=["--ros-args", *options], signal_handler_options=SignalHandlerOptions.NO)
+    init_ros([*NO_LOG_FILE, *options])
     node, executor = Timed(lambda _: pipeline), SingleThreadedExecutor()
     executor.add_node(node)
     try:

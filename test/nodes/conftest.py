@@ -2,12 +2,17 @@
 
 import json
 import os
+import re
+import shlex
 import signal
 import subprocess
 import sys
 from collections import deque
+from contextlib import contextmanager
 from importlib import import_module
 from itertools import count
+from pathlib import Path
+from subprocess import PIPE
 from threading import Event, Thread
 
 import psutil
@@ -30,6 +35,12 @@ from piculet_ros.nodes.frames import write_image
 NUMBERS = count()
 
 
+def segments(process):
+    """The shared memory that Fast DDS has made for a process, known by the locks that it holds."""
+    locks = (re.fullmatch(r"(/dev/shm/.+_\w{16})_el", each.path) for each in process.open_files())
+    return [Path(lock[1]) for lock in locks if lock]
+
+
 class Graph:
     def __init__(self, folder, flags, prefix=()):
         self.namespace = f"/test_{os.getpid()}_{next(NUMBERS)}"
@@ -48,6 +59,7 @@ class Graph:
         self.process = subprocess.Popen([*command, *flags], stderr=self.log.open("w"))
         self.client = Client(self.namespace)
         self.node, self.statuses, self._feeds = self.client.node, {}, []
+        self._segments = []
         self.facts, self.answers = (
             self.listen(msg.SceneFacts, "facts"),
             self.listen(msg.Answer, "answers"),
@@ -116,15 +128,40 @@ class Graph:
         children = psutil.Process(self.process.pid).children()
         return next(each for each in children if each.cmdline()[2:4] == ["piculet_ros.nodes", node])
 
+    def kill(self, node):
+        self._segments += segments(process := self.child(node))
+        process.kill()
+
+    def recover(self):
+        """Wait until questions are answered again."""
+        self.statuses.clear()
+        self.says("reasoner: models", " on ")
+        self.next_facts()
+        self.until(lambda: self.client.ask("Is there a car?").short == "yes")
+
+    @contextmanager
+    def page(self):
+        """The address of `piculet view`."""
+        command = [sys.executable, "-m", "piculet_ros", "view", "--port=0"]
+        command += ["--namespace", self.namespace]
+        with subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True) as server:
+            try:
+                yield server.stdout.readline().strip()
+            finally:
+                server.terminate()
+            assert (server.communicate()[1], server.returncode) == ("", 0)
+
     def close(self):
         """Ctrl-C must end every process, quietly."""
         for stop in self._feeds:
             stop()
         self.client.__exit__()
         children = psutil.Process(self.process.pid).children(recursive=True)
+        self._segments += [each for child in children for each in segments(child)]
         self.process.send_signal(signal.SIGINT)
         assert self.process.wait(15) == 0
         assert not any(child.is_running() for child in children)
+        assert not any(each.exists() for each in self._segments)
         assert "Traceback" not in self.log.read_text(), self.log.read_text()
 
 
@@ -149,14 +186,29 @@ def graph(tmp_path_factory, small_mllm, highway):
         graph.close()
 
 
-@pytest.fixture
-def up(tmp_path):
+def _starter(tmp_path_factory):
     graphs = []
 
     def start(*flags, **options):
-        graphs.append(Graph(tmp_path, flags, **options))
+        graphs.append(Graph(tmp_path_factory.mktemp("graph"), flags, **options))
         return graphs[-1]
 
     yield start
     for graph in graphs:
         graph.close()
+
+
+up = pytest.fixture(_starter, name="up")
+up_for_module = pytest.fixture(_starter, name="up_for_module", scope="module")
+
+
+@pytest.fixture(scope="session")
+def mounted():
+    """The prefix of a command that alone sees a mount: `mounted("--bind", source, target)`."""
+    unshare = ["unshare", "--map-root-user", "--mount"]
+    if subprocess.run([*unshare, "true"], check=False).returncode:
+        pytest.skip("this user may make no mount namespace")
+    return lambda *words: [
+        *unshare,
+        *("sh", "-c", f'mount {shlex.join(map(str, words))} && exec "$@"', "sh"),
+    ]

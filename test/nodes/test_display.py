@@ -1,8 +1,6 @@
 """RViz's and Foxglove's topics, and `piculet view` in a real browser."""
 
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import httpx
@@ -38,19 +36,8 @@ def shown_by(name):
 
 @pytest.fixture(scope="module")
 def url(graph):
-    command = [
-        sys.executable,
-        "-m",
-        "piculet_ros",
-        "view",
-        "--port=0",
-        "--namespace",
-        graph.namespace,
-    ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        yield server.stdout.readline().strip()
-        server.terminate()
-    assert server.returncode == 0
+    with graph.page() as url:
+        yield url
 
 
 def test_every_topic_of_the_layouts_exists_with_its_type(graph, up):

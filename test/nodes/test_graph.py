@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import pytest
 from lifecycle_msgs.msg import Transition
@@ -164,11 +165,21 @@ def test_a_stopped_camera_gives_no_answer_and_may_come_back_at_another_size(grap
 
 @pytest.mark.slow
 @pytest.mark.parametrize("node", ["perception", "reasoner", "governor"])
-def test_a_killed_node_is_started_again(graph, node):
-    (killed := graph.child(node)).kill()
-    graph.until(lambda: not killed.is_running())
-    graph.client.wait(lambda: False, 8)
+def test_a_node_that_is_killed_in_mid_answer_is_started_again(graph, node):
+    alive = [node]
+
+    def kill(_draft):
+        while alive:
+            graph.kill(alive.pop())
+
+    ask = partial(graph.client.ask, "Tell a very long story.", mode="plain", deadline_s=120)
+    if node == "reasoner":
+        with pytest.raises(AskError, match="INACTIVE"):
+            ask(on_draft=kill)
+    else:
+        assert ask(on_draft=kill).text
+    assert not alive
+    graph.until(lambda: f"{node} died of signal 9" in graph.log.read_text())
+    graph.recover()
     graph.plans.clear()
     graph.until(lambda: graph.plans)
-    graph.next_facts()
-    assert graph.client.ask("Is there a car?").short == "yes"

@@ -105,3 +105,10 @@ def test_the_demo(piculet, small_mllm, tmp_path):
         640,
         3,
     )
+
+
+def test_a_log_folder_that_cannot_be_made_is_named(piculet, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path / "file/log"))
+    [line] = piculet("up", "--nodes=governor", timeout=60).stderr.splitlines()
+    assert line.startswith("piculet: ROS did not start") and f"{tmp_path}/file/log" in line

@@ -189,10 +189,10 @@ class PerceptionNode(PiculetNode):
         level, text = OK, f"frames are coming on {camera.topic}"
         if problem := camera.problem():
             level, text = ERROR, problem
-        elif stats and stats.health not in (Health.OK, Health.STALE):
-            level, text = WARN, f"the picture is {stats.health.value.replace('_', ' ')}"
         elif camera.too_fast:
             level, text = WARN, f"frames beyond the limit of {MAX_RATE_HZ} a second are dropped"
+        elif stats and stats.health not in (Health.OK, Health.STALE):
+            level, text = WARN, f"the picture is {stats.health.value.replace('_', ' ')}"
         values = {
             "topic": camera.topic,
             "received": camera.received,

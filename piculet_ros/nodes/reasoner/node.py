@@ -160,6 +160,7 @@ class ReasonerNode(PiculetNode):
             WARN if full else OK,
             "the queue is full" if full else "taking questions",
             waiting=waiting,
+            running=int(bool(self._desk.running)),
             answered=self._desk.outcomes[Codes.NONE],
             **ends,
         )
