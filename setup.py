@@ -20,12 +20,12 @@ REQUIRES = [
     "mcap-protobuf-support",
     "ml-dtypes",
     "natsort",
-    "norfair-enough>=2.4.3,<3",
     "numpy>=1.26",
     "onnx>=1.17",
     "onnxruntime>=1.20",
     "opencv-python-headless>=4.9",
     "openvino>=2025.4",
+    "openvino-telemetry>=2026.5",  # Earlier ones have no switch to stop it reporting usage.
     "pillow>=10.4",
     "platformdirs",
     "protobuf",
@@ -50,7 +50,7 @@ EXTRAS = {
     "view": ["flask>=3.1", "werkzeug"],
     "demo": ["scikit-video"],
     "tensorrt": ["cuda-bindings", "tensorrt"],
-    "tensorrt-rtx": ["cuda-bindings", "tensorrt-rtx"],
+    "tensorrt-rtx": ["cuda-bindings", "tensorrt-rtx>=1.7"],
     "paddleocr": ["paddleocr>=3.8"],
     # What nuscenes-devkit imports. It goes in with --no-deps, because it pins NumPy 1.
     "nuscenes": ["matplotlib", "pyquaternion", "scikit-learn"],

@@ -6,12 +6,18 @@ from pathlib import Path
 
 import pytest
 
+from piculet_ros.nodes.dds import keep_to_this_machine
 from piculet_ros.specialists.pipeline import Pipeline
 from piculet_ros.specialists.settings import PerceptionSettings
 
 # No test may speak to, or hear from, a ROS graph that is not its own.
-os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+keep_to_this_machine()
 os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 70)
+# Humble always checks what is put into a message. Later releases do so only when asked.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
+if sys.version_info < (3, 11):  # TRL needs 3.11.
+    collect_ignore_glob = ["feedback/test_tun*"]
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

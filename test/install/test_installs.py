@@ -70,6 +70,7 @@ def test_the_pip_install_works_outside_the_checkout_without_ros(site, tmp_path):
     assert re.search(r"absent +rclpy", run(site / "bin/piculet", "doctor", **options))
 
 
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="3.10 cannot tell who provides a module")
 def test_every_import_is_declared(site):
     wheel = PathDistribution(next(site.glob("*.dist-info")))
     required = [Requirement(line) for line in wheel.requires]
@@ -119,6 +120,5 @@ def test_colcons_nodes_run_under_the_checkouts_venv(tmp_path, flags):
 
     # To refuse a parameter, a node must have imported all that it needs.
     node = f"{prefix}/lib/piculet_ros/perception --ros-args -p detecter:=x"
-    loopback = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": "97"}
     command = f". install/local_setup.bash && ! {node} 2>&1"
-    assert "did you mean" in run("bash", "-c", command, cwd=tmp_path, env=env | loopback)
+    assert "did you mean" in run("bash", "-c", command, cwd=tmp_path, env=env)
