@@ -20,7 +20,7 @@ def read_frames(path: str | os.PathLike[str], topics: Sequence[str] = ()) -> Ite
     """
     # Each reader is imported only when needed: together they take most of a second to load.
     from piculet_ros.scene.frame import Frame
-    from piculet_ros.sources import images
+    from piculet_ros.sources import folders, images
     from piculet_ros.sources.bags.files import is_bag
 
     path = Path(path)
@@ -31,7 +31,7 @@ def read_frames(path: str | os.PathLike[str], topics: Sequence[str] = ()) -> Ite
 
         return read_bag(path, topics)
     if path.is_dir():
-        return images.read_folder(path)
+        return folders.read_folder(path)
     if images.is_image(path):
         return iter([Frame(images.read_image(path), source=str(path))])
     from piculet_ros.sources.video import read_video

@@ -1,31 +1,30 @@
-"""Pictures in files and in memory, and folders of them."""
+"""Pictures in files and in memory."""
 
 from __future__ import annotations
 
-import logging
 import os
 import re
 import warnings
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
-from natsort import natsorted, ns
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 
 from piculet_ros.errors import InputError
-from piculet_ros.scene.frame import MAX_PIXELS, Frame, Pixels
+from piculet_ros.scene.frame import MAX_PIXELS, Pixels
 
-log = logging.getLogger(__name__)
+MAX_FILE_BYTES = 1 << 30
+"""Room for the largest picture, uncompressed and in floating point."""
+SENSOR_BITS = (10, 12)
 
-FOLDER_PERIOD_NS = 100_000_000
-"""A folder has no clock, so its pictures are taken to be 10 Hz."""
-
-_SUFFIX = re.compile(r"\.(avif|bmp|gif|hdr|jp2|jpe?g|p[abfgnp]m|png|tiff?|webp)", re.IGNORECASE)
+_HDR_SIZE = re.compile(rb"#\?.*?\n\n-Y (\d{1,9}) \+X (\d{1,9})", re.DOTALL)
+_SUFFIX = re.compile(
+    r"\.(avif|bmp|gif|hdr|hei[cf]|jp2|jpe?g|p[abfgnp]m|png|tiff?|webp)", re.IGNORECASE
+)
 
 # Pillow warns only of sizes that `check_size` goes on to refuse.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -45,29 +44,8 @@ def read_image(path: str | os.PathLike[str]) -> Pixels:
             return to_rgb(decode(file, upright=True))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    except InputError as error:
+    except (InputError, ValueError) as error:  # No file's name holds a NUL.
         raise InputError(f"{path}: {error}") from None
-
-
-def list_pictures(folder: Path) -> list[Path]:
-    """In natural order: 1, 2, 10."""
-    files = (file for file in folder.iterdir() if file.is_file() and not file.name.startswith("."))
-    return natsorted(filter(is_image, files), alg=ns.PATH | ns.IGNORECASE)
-
-
-def read_folder(folder: Path) -> Iterator[Frame]:
-    """The folder's pictures as one sequence."""
-    found = False
-    for index, file in enumerate(list_pictures(folder)):
-        try:
-            rgb = read_image(file)
-        except InputError as error:
-            log.warning("skipped %s", error)
-            continue
-        found = True
-        yield Frame(rgb, stamp_ns=index * FOLDER_PERIOD_NS, source=str(file), sequence=str(folder))
-    if not found:
-        raise InputError(f"{folder}: no readable picture or bag directly in this folder")
 
 
 def check_size(width: int, height: int) -> None:
@@ -79,23 +57,42 @@ def check_size(width: int, height: int) -> None:
 
 def decode(file: BinaryIO, *, upright: bool) -> NDArray[Any]:
     """Grey or BGR pixels at the file's own depth."""
-    # OpenCV cannot read a header alone, and a small file can unpack to gigabytes.
-    try:
-        with suppress(OSError, ValueError), Image.open(file) as header:
-            check_size(*header.size)
-    except Image.DecompressionBombError:
-        raise InputError(f"the picture is over the limit of {MAX_PIXELS:,} pixels") from None
+    if (pixels := _try_pillow(file, upright)) is not None:
+        return pixels
+    if file.seek(0, os.SEEK_END) > MAX_FILE_BYTES:
+        raise InputError(f"the file is over a picture's limit of {MAX_FILE_BYTES >> 30} GiB")
+    file.seek(0)
+    data = file.read()
+    if stated := _HDR_SIZE.match(data):  # Pillow does not know Radiance files.
+        check_size(int(stated[2]), int(stated[1]))
     flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
     if not upright:
         flags |= cv2.IMREAD_IGNORE_ORIENTATION
-    file.seek(0)
-    pixels = None
     with suppress(cv2.error):
-        pixels = cv2.imdecode(np.frombuffer(file.read(), np.uint8), flags)
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     if pixels is None:
         raise InputError("the picture is damaged, or in a format that OpenCV does not read")
     check_size(pixels.shape[1], pixels.shape[0])
     return pixels
+
+
+def _try_pillow(file: BinaryIO, upright: bool) -> NDArray[Any] | None:
+    """Check the size, since OpenCV cannot read a header alone; give the pixels that it misreads."""
+    try:
+        with Image.open(file) as picture:
+            check_size(*picture.size)
+            # OpenCV leaves an AVIF unturned, and darkens a TIFF by its alpha.
+            translucent_tiff = (picture.format, picture.mode) == ("TIFF", "RGBA")
+            if upright and (picture.format == "AVIF" or translucent_tiff):
+                ImageOps.exif_transpose(picture, in_place=True)
+                return np.asarray(picture.convert("RGB"))[..., ::-1]
+    except Image.DecompressionBombError:
+        raise InputError(f"the picture is over the limit of {MAX_PIXELS:,} pixels") from None
+    except InputError:
+        raise
+    except Exception:  # Each format has its own for damage. OpenCV has the last word.
+        return None
+    return None
 
 
 def to_rgb(pixels: NDArray[Any]) -> Pixels:
@@ -104,11 +101,23 @@ def to_rgb(pixels: NDArray[Any]) -> Pixels:
     return np.asarray(cv2.cvtColor(to_8_bits(pixels), conversion), np.uint8)
 
 
-def to_8_bits(pixels: NDArray[Any]) -> Pixels:
-    """Scale the type's whole range, as cv_bridge does. White is 1 in floating point."""
+def to_8_bits(pixels: NDArray[Any], white: int | None = None) -> Pixels:
     if pixels.dtype == np.uint8:
         return pixels
-    white = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
     if pixels.dtype.kind != "u":
         pixels = pixels.clip(0)
-    return np.asarray(cv2.convertScaleAbs(pixels, alpha=255 / white), np.uint8)
+    scale = 255 / (white or white_level(pixels))
+    return np.asarray(cv2.convertScaleAbs(pixels, alpha=scale), np.uint8)
+
+
+def white_level(pixels: NDArray[Any]) -> int:
+    """The type's largest value, as in cv_bridge, or 1 in floating point.
+
+    A sensor's 10 or 12 bits often lie unshifted in 16. A dark picture whose bits were shifted has
+    its top bits clear too, but then so is its lowest.
+    """
+    if pixels.dtype.kind == "f":
+        return 1
+    if pixels.dtype == np.uint16 and (used := int(np.bitwise_or.reduce(pixels, None))) & 1:
+        return 2 ** min(bits for bits in (*SENSOR_BITS, 16) if used < 2**bits) - 1
+    return int(np.iinfo(pixels.dtype).max)

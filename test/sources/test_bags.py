@@ -1,15 +1,20 @@
 import json
+import os
 import shutil
 import sqlite3
 import tracemalloc
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 
 import numpy as np
+import psutil
 import pytest
+import zstandard
 from foxglove_schemas_protobuf.CameraCalibration_pb2 import CameraCalibration
 from foxglove_schemas_protobuf.CompressedImage_pb2 import CompressedImage
 from foxglove_schemas_protobuf.FrameTransform_pb2 import FrameTransform
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from mcap.writer import CompressionType
 from mcap.writer import Writer as McapWriter
 from mcap_protobuf.schema import register_schema
@@ -20,9 +25,10 @@ from rosbags.typesys import get_types_from_msg
 from piculet_ros.errors import InputError
 from piculet_ros.scene.frame import EgoMotion
 from piculet_ros.sources import read_frames
-from piculet_ros.sources.bags import types
+from piculet_ros.sources.bags import chunks, files, records, types
 from piculet_ros.sources.bags.files import BagFile, bag_files
 from piculet_ros.sources.bags.reader import Entry, open_bag
+from piculet_ros.sources.bags.records import ZSTD_MAGIC
 from piculet_ros.sources.bags.types import TYPES, make
 from piculet_ros.sources.bags.writer import write_bag
 
@@ -128,6 +134,105 @@ def test_a_ros1_recorder_killed_in_its_first_chunk(tmp_path, drive, street):
     frames = list(read_frames(tmp_path / "drive.bag.active"))
     assert len(frames) == 4
     check(frames, street)
+
+
+@pytest.mark.parametrize("kind", ["mcap", "mcap, no chunks", "ros1", "sqlite3"])
+@pytest.mark.parametrize("share", [1, 0.9], ids=["whole", "cut"])
+def test_the_first_frame_needs_only_the_start_of_a_long_bag(tmp_path, drive, kind, share):
+    image = replace(drive[1].message, height=640, data=np.tile(drive[1].message.data, 10))
+    frames = (Entry(CAMERA, index * 10**9, image) for index in range(300))
+    (file,) = bag_files(KINDS[kind](tmp_path / "drive", [drive[3]._replace(time_ns=0), *frames]))
+    os.truncate(file, size := int(file.stat().st_size * share))
+    next(read_frames(file))  # The imports read files too.
+    before = psutil.Process().io_counters().read_chars
+    assert next(read_frames(file)).mount.translation_m == (2, 0, 1.5)
+    assert psutil.Process().io_counters().read_chars - before < size / 4
+
+
+@pytest.mark.parametrize("kind", ["mcap, lz4 chunks", "mcap, no chunks", "ros1", "sqlite3"])
+@pytest.mark.parametrize("lost", [0, 30])
+def test_a_bag_written_topic_by_topic_is_read_in_time_order(tmp_path, drive, street, kind, lost):
+    (file,) = bag_files(KINDS[kind](tmp_path / "drive", sorted(drive, key=lambda e: e.topic)))
+    os.truncate(file, file.stat().st_size - (lost if kind != "sqlite3" else 0))
+    frames = list(read_frames(file))
+    assert len(frames) == 30
+    check(frames, street)
+
+
+def test_a_channel_declared_long_before_its_first_message(tmp_path, drive):
+    with (path := tmp_path / "drive.mcap").open("wb") as file:
+        writer = McapWriter(file, chunk_size=1)
+        writer.start()
+        schema, channels = writer.register_schema(types.IMAGE, "ros2msg", b""), []
+        data = bytes(TYPES.serialize_cdr(drive[1].message, types.IMAGE))
+        for time_ns, (declared, used) in enumerate([("a", 0), ("b", 0), ("", 0), ("", 1), ("", 0)]):
+            channels += [writer.register_channel(declared, "cdr", schema)] if declared else []
+            writer.add_message(channels[used], time_ns, data, time_ns)
+        writer.finish()
+    os.truncate(path, path.stat().st_size - 30)
+    assert [frame.camera for frame in read_frames(path)] == list("aaaba")
+
+
+def test_calibration_that_follows_a_camera_which_starts_late(tmp_path, drive):
+    write_bag(tmp_path / "drive", [drive[0]._replace(time_ns=1), *drive])
+    assert next(read_frames(tmp_path / "drive")).intrinsics.fx == 80
+
+
+def test_a_damaged_chunk_costs_only_its_own_frames(tmp_path, drive, caplog):
+    path = bare_mcap(tmp_path / "drive", drive, chunk_size=50_000)
+    before, *after = path.read_bytes().split(ZSTD_MAGIC, 5)
+    path.write_bytes(ZSTD_MAGIC.join([before, *after[:-1]]) + b"junk" + after[-1])
+    assert len(list(read_frames(path))) == 27 and "damaged" in caplog.text
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if "file" not in kind])
+def test_a_record_over_the_limit_is_named(tmp_path, drive, kind, caplog, monkeypatch):
+    huge = replace(drive[1].message, data=np.zeros(20_000_000, np.uint8))
+    bag = KINDS[kind](tmp_path / "drive", [*drive, Entry(CAMERA, drive[-1].time_ns, huge)])
+    for module in (records, chunks):
+        monkeypatch.setattr(module, "MAX_RECORD_BYTES", 2 << 20)
+    tracemalloc.start()
+    with suppress(InputError):  # The frames may share its chunk.
+        assert len(list(read_frames(bag))) <= 30
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "over the limit of 2 MiB" in caplog.text and peak < 15_000_000
+
+
+def test_a_file_that_would_fill_the_disk_is_refused(tmp_path, monkeypatch):
+    (tmp_path / "drive.mcap.zstd").write_bytes(zstandard.compress(bytes(20_000_000)))
+    monkeypatch.setattr(files, "MAX_RECORD_BYTES", 2 << 20)
+    with pytest.raises(InputError, match=r"drive\.mcap\.zstd unpacks to over 1000 times"):
+        list(read_frames(tmp_path))
+
+
+def test_metadata_that_expands_without_end_is_harmless(tmp_path, drive):
+    bag = KINDS["mcap"](tmp_path / "drive", drive)
+    lines = [f"m{n + 1}: &m{n + 1} {{<<: [*m{n}, *m{n}]}}" for n in range(24)]
+    (bag / "metadata.yaml").write_text("\n".join(["m0: &m0 {a: b}", *lines]))
+    tracemalloc.start()
+    assert len(list(read_frames(bag))) == 30
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50_000_000
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_any_damage_gives_frames_or_one_line(tmp_path, drive, kind):
+    (file,) = bag_files(KINDS[kind](tmp_path / "drive", drive[:7]))
+    whole = file.read_bytes()
+
+    @settings(derandomize=True, deadline=None, database=None, max_examples=40)
+    @given(st.integers(-1500, 5000), st.binary(max_size=8) | st.just(b"\xff" * 8), st.booleans())
+    def read(at, junk, cut):
+        at %= len(whole)
+        file.write_bytes(whole[:at] + junk + (b"" if cut else whole[at + len(junk) :]))
+        try:
+            assert list(read_frames(file))
+        except InputError as error:
+            assert str(error).isprintable() and file.name in str(error)
+
+    read()
 
 
 def test_messages_left_in_a_write_ahead_log(tmp_path, drive):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from piculet_ros.sources.topics import camera_name, camera_names, info_topic, is
 
 log = logging.getLogger(__name__)
 
-LOOK_AHEAD_NS = 1_000_000_000
+LOOK_AHEAD_NS = 2_000_000_000
 """A recorder subscribes to topics one by one, so the first frames can precede their calibration."""
 
 ODOMETRY_MAX_AGE_NS = 500_000_000
@@ -51,7 +51,7 @@ def read_bag(path: Path, topics: Sequence[str] = ()) -> Iterator[Frame]:
     """Every frame, in the order recorded. Malformed ones are skipped, with a warning."""
     with open_bag(path) as bag:
         names = camera_names(choose_cameras(bag, topics))
-        vehicle = _Vehicle(bag)
+        vehicle = _Vehicle(bag, names)
         dropped: Counter[str] = Counter()
         causes: dict[str, InputError] = {}
         found = False
@@ -77,17 +77,21 @@ def read_bag(path: Path, topics: Sequence[str] = ()) -> Iterator[Frame]:
 class _Vehicle:
     """What the bag has said so far about the cameras and the vehicle."""
 
-    def __init__(self, bag: Bag) -> None:
+    def __init__(self, bag: Bag, cameras: Collection[str]) -> None:
         self._bag = bag
         self._tf = TfTree()
         self._newest: dict[str, Entry] = {}
         self._odometry = min(bag.topics(ODOMETRY), key=len, default="")
         self.topics = {*bag.topics(CAMERA_INFO, TF), self._odometry}
         opening: list[Entry] = []
-        for entry in bag.entries(self.topics):
-            if opening and entry.time_ns > opening[0].time_ns + LOOK_AHEAD_NS:
+        until_ns = None
+        for entry in bag.entries({*cameras, *self.topics}):
+            if until_ns is not None and entry.time_ns > until_ns:
                 break
-            opening.append(entry)
+            if entry.topic in cameras:
+                until_ns = until_ns or entry.time_ns + LOOK_AHEAD_NS
+            elif until_ns:
+                opening.append(entry)
         for entry in reversed(opening):
             self.note(entry)
 

@@ -1,15 +1,14 @@
 """Find the files of a bag, and read each one as far as it is whole.
 
 `metadata.yaml` is not relied on: a recorder that loses power never writes it, and it can
-disagree with the files. Each storage module offers `open_index` for a whole file, and `scan`,
-which reads from the start and raises where the file stops making sense.
+disagree with the files.
 """
 
 from __future__ import annotations
 
 import logging
-from collections.abc import Collection, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,12 +18,27 @@ from natsort import natsorted, ns
 
 from piculet_ros.errors import InputError
 from piculet_ros.sources.bags import mcap, ros1, sqlite
-from piculet_ros.sources.bags.records import ZSTD_MAGIC, Index, Record
-from piculet_ros.sources.images import list_pictures
+from piculet_ros.sources.bags.records import (
+    MAX_RECORD_BYTES,
+    ZSTD_MAGIC,
+    Record,
+    Salvage,
+    Storage,
+    stated_cause,
+)
+from piculet_ros.sources.folders import list_pictures
 
 log = logging.getLogger(__name__)
 
 SUFFIXES = (".mcap", ".db3", ".bag", ".bag.active", ".mcap.zstd", ".db3.zstd")
+MAX_EXPANSION = 1000
+"""No recording of cameras shrinks as much, and a file that does could fill the disk."""
+
+_STORAGES: dict[bytes, Callable[[Path, Salvage], Storage]] = {
+    mcap.MAGIC: mcap.McapFile,
+    ros1.MAGIC: ros1.Ros1File,
+    sqlite.MAGIC: sqlite.SqliteFile,
+}
 
 
 def bag_files(path: Path) -> list[Path]:
@@ -48,8 +62,9 @@ def is_bag(path: Path) -> bool:
 
 
 def warn_of_missing_files(folder: Path) -> None:
-    with suppress(OSError, ValueError, yaml.YAMLError, LookupError, TypeError):
-        metadata = yaml.safe_load((folder / "metadata.yaml").read_bytes())
+    with suppress(OSError, ValueError, yaml.YAMLError, LookupError, TypeError, RecursionError):
+        # This loader expands no merge keys, of which a few lines can make gigabytes.
+        metadata = yaml.load((folder / "metadata.yaml").read_bytes(), yaml.BaseLoader)
         for listed in metadata["rosbag2_bagfile_information"]["relative_file_paths"]:
             file = folder / Path(listed).name
             if not any(Path(f"{file}{end}").exists() for end in ("", ".db3")):
@@ -57,7 +72,7 @@ def warn_of_missing_files(folder: Path) -> None:
 
 
 class BagFile:
-    """One storage file, open until `cleanup` closes."""
+    """One storage file. A compressed one's unpacked copy lasts until `cleanup` closes."""
 
     def __init__(self, path: Path, cleanup: ExitStack) -> None:
         self._name = path
@@ -65,43 +80,43 @@ class BagFile:
         if _starts_with(path, ZSTD_MAGIC):
             scratch = cleanup.enter_context(TemporaryDirectory(prefix="piculet-bag-"))
             path = self._unpack(path, Path(scratch, path.stem))
-        storages = [each for each in (mcap, sqlite, ros1) if _starts_with(path, each.MAGIC)]
-        if not storages:
+        kinds = [kind for magic, kind in _STORAGES.items() if _starts_with(path, magic)]
+        if not kinds:
             raise InputError(f"{self._name}: empty, or not an MCAP, sqlite3 or ROS 1 bag file")
-        storage = storages[0]
-
-        def scan(topics: Collection[str]) -> Iterator[Record]:
-            return (record for record in storage.scan(path) if record.channel.topic in topics)
-
-        # The libraries report damage with a dozen unrelated exceptions.
-        try:
-            index = cleanup.enter_context(storage.open_index(path))
-        except Exception:
-            index = Index({record.channel for record in self._salvage(storage.scan(path))}, scan)
-        self.channels, self._read = index
+        self._storage = kinds[0](path, self._salvage)
+        self.channels = set(self._storage.channels.values())
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
-        if any(channel.topic in topics for channel in self.channels):
-            yield from self._salvage(self._read(topics))
+        channels = self._storage.channels
+        if keys := {key for key, channel in channels.items() if channel.topic in topics}:
+            yield from self._storage.read(keys)
 
-    def _salvage(self, records: Iterator[Record]) -> Iterator[Record]:
+    @contextmanager
+    def _salvage(self) -> Iterator[None]:
         try:
-            yield from records
-        except Exception:
-            self._warn()
+            yield
+        except Exception as error:  # The libraries report damage with a dozen unrelated ones.
+            if not self._warned:
+                cause = stated_cause(error)
+                log.warning("%s is cut off or damaged%s; reading what is whole", self._name, cause)
+            self._warned = True
 
     def _unpack(self, source: Path, target: Path) -> Path:
-        with source.open("rb") as packed, target.open("wb") as unpacked:
-            try:
-                zstandard.ZstdDecompressor().copy_stream(packed, unpacked)
-            except zstandard.ZstdError:
-                self._warn()
+        most = max(MAX_RECORD_BYTES, MAX_EXPANSION * source.stat().st_size)
+        try:
+            with target.open("wb") as unpacked:
+                for block in self._blocks(source):
+                    if unpacked.tell() + len(block) > most:
+                        raise InputError(f"{source} unpacks to over {MAX_EXPANSION} times its size")
+                    unpacked.write(block)
+        except OSError as error:
+            place = f"{target.parents[1]} ({error.strerror})"
+            raise InputError(f"{source} cannot be unpacked in {place}; set TMPDIR") from None
         return target
 
-    def _warn(self) -> None:
-        if not self._warned:
-            log.warning("%s is cut off or damaged; reading what comes before that", self._name)
-        self._warned = True
+    def _blocks(self, source: Path) -> Iterator[bytes]:
+        with self._salvage(), source.open("rb") as packed:
+            yield from zstandard.ZstdDecompressor().read_to_iter(packed)
 
 
 def _starts_with(path: Path, magic: bytes) -> bool:

@@ -13,7 +13,7 @@ from rosbags.typesys import TypesysError, get_types_from_msg
 from piculet_ros.errors import InputError
 from piculet_ros.sources.bags import foxglove
 from piculet_ros.sources.bags.files import BagFile, bag_files, warn_of_missing_files
-from piculet_ros.sources.bags.records import ZSTD_MAGIC, Channel, Record, decompress
+from piculet_ros.sources.bags.records import ZSTD_MAGIC, Channel, Record, decompress, stated_cause
 from piculet_ros.sources.bags.types import (
     CAMERA_INFO,
     CLOCK,
@@ -84,9 +84,10 @@ class Bag:
             if data.startswith(ZSTD_MAGIC):  # rosbag2's `--compression-mode message`.
                 data = decompress("zstd", data)
             return TYPES.deserialize_cdr(data, msgtype)
-        except Exception:  # Each of the four decoders has exceptions of its own.
+        except Exception as error:  # Each of the four decoders has exceptions of its own.
             if channel.topic not in self._garbled:
-                log.warning("%s: skipping garbled messages on %r", self.path, channel.topic)
+                where = f"{channel.topic!r}{stated_cause(error)}"
+                log.warning("%s: skipping garbled messages on %s", self.path, where)
             self._garbled.add(channel.topic)
             return None
 

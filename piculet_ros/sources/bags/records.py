@@ -4,12 +4,28 @@ from __future__ import annotations
 
 import bz2
 from collections.abc import Callable, Collection, Iterator
-from typing import NamedTuple
+from contextlib import AbstractContextManager, suppress
+from io import BytesIO
+from typing import Any, NamedTuple, Protocol
 
 import lz4.frame
 import zstandard
 
+from piculet_ros.errors import InputError
+
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+
+MAX_RECORD_BYTES = 512 << 20
+"""Room for the largest picture, at four channels of 16 bits."""
+
+_UNPACKERS: dict[str, Callable[[BytesIO], Any]] = {
+    "bz2": bz2.open,
+    "lz4": lz4.frame.open,
+    "zstd": zstandard.open,
+}
+
+Salvage = Callable[[], AbstractContextManager[None]]
+"""Around a read: damage ends the block and is reported, and the caller goes on."""
 
 
 class Channel(NamedTuple):
@@ -26,19 +42,32 @@ class Record(NamedTuple):
     data: bytes
 
 
-class Index(NamedTuple):
-    """A whole file, open for reading some of its topics in time order."""
+class Storage(Protocol):
+    """One file of a bag, whole or damaged. It is open only while it is being read."""
 
-    channels: set[Channel]
-    read: Callable[[Collection[str]], Iterator[Record]]
+    channels: dict[int, Channel]
+
+    def read(self, keys: Collection[int]) -> Iterator[Record]:
+        """The records of these channels, in time order."""
+
+
+def check_length(length: int) -> None:
+    if length > MAX_RECORD_BYTES:
+        raise InputError(f"a record is over the limit of {MAX_RECORD_BYTES >> 20} MiB")
+
+
+def stated_cause(error: Exception) -> str:
+    """To end a warning with. The libraries' own words would mean nothing to a user."""
+    return f" ({error})" if isinstance(error, InputError) else ""
 
 
 def decompress(compression: str, data: bytes) -> bytes:
     """As much as can be unpacked, even if the end of the data is missing."""
-    if compression == "zstd":
-        return zstandard.ZstdDecompressor().decompressobj().decompress(data)
-    if compression == "lz4":
-        return lz4.frame.LZ4FrameDecompressor().decompress(data)
-    if compression == "bz2":
-        return bz2.BZ2Decompressor().decompress(data)
-    return data
+    if compression not in _UNPACKERS:
+        raise InputError(f"its compression, {compression[:20]!r}, is unknown")
+    unpacked = BytesIO()
+    with suppress(EOFError), _UNPACKERS[compression](BytesIO(data)) as stream:
+        while block := stream.read1(1 << 20):
+            check_length(unpacked.tell() + len(block))
+            unpacked.write(block)
+    return unpacked.getvalue()

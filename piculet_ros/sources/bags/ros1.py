@@ -4,54 +4,82 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from io import BytesIO
-from pathlib import Path
+from io import SEEK_CUR, SEEK_END, BytesIO
+from itertools import pairwise
 from typing import BinaryIO
 
-from rosbags.rosbag1.reader import Header, Reader, RecordType, normalize, read_uint32
+from rosbags.rosbag1.reader import Header, RecordType, normalize, read_uint32
 
-from piculet_ros.sources.bags.records import Channel, Index, Record, decompress
+from piculet_ros.sources.bags.chunks import Chunk, ChunkedFile, Message, read_exactly
+from piculet_ros.sources.bags.records import Channel, decompress
 
 MAGIC = b"#ROSBAG V2.0\n"
 
 
-@contextmanager
-def open_index(path: Path) -> Iterator[Index]:
-    def read(topics: Collection[str]) -> Iterator[Record]:
-        wanted = [each for each in reader.connections if each.topic in topics]
-        for connection, time_ns, data in reader.messages(wanted):
-            yield Record(channels[connection.id], time_ns, data)
-
-    with Reader(path) as reader:
-        channels = {
-            each.id: Channel(each.topic, each.msgtype, "ros1") for each in reader.connections
-        }
-        yield Index(set(channels.values()), read)
-
-
-def scan(path: Path) -> Iterator[Record]:
-    channels: dict[int, Channel] = {}
-    with path.open("rb") as file:
+class Ros1File(ChunkedFile):
+    def _read_index(self, file: BinaryIO) -> list[Chunk]:
+        size = file.seek(0, SEEK_END)
         file.seek(len(MAGIC))
-        for header, body in _walk(file):
-            if header.get_uint8("op") == RecordType.CONNECTION:
-                details = Header.read(BytesIO(struct.pack("<I", len(body)) + body))
-                topic, msgtype = normalize(header.get_string("topic")), details.get_string("type")
-                channels[header.get_uint32("conn")] = Channel(topic, msgtype, "ros1")
-            elif header.get_uint8("op") == RecordType.MSGDATA:
-                yield Record(channels[header.get_uint32("conn")], header.get_time("time"), body)
-    raise EOFError
+        front = Header.read(file, RecordType.BAGHEADER)
+        if not (index := front.get_uint64("index_pos")):
+            raise LookupError("no index")
+        file.seek(index)
+        chunks = []
+        for op, header, _, end in _walk(file, size):
+            if op == RecordType.CONNECTION:
+                self._declare(header, file)
+            elif op == RecordType.CHUNK_INFO:
+                counts = struct.iter_unpack("<I4x", read_exactly(file, end - file.tell()))
+                start, first_ns = header.get_uint64("chunk_pos"), header.get_time("start_time")
+                chunks.append(Chunk(start, index, first_ns, {key for (key,) in counts}))
+        if len(chunks) != front.get_uint32("chunk_count"):
+            raise EOFError
+        for chunk, following in pairwise(sorted(chunks, key=lambda chunk: chunk.start)):
+            chunk.end = following.start
+        return chunks
+
+    def _survey(self, file: BinaryIO) -> Iterator[Chunk]:
+        size = file.seek(0, SEEK_END)
+        file.seek(len(MAGIC))
+        chunk = Chunk(0, 0)
+        for op, header, start, end in _walk(file, size):
+            if op == RecordType.CHUNK:
+                yield (chunk := Chunk(start, end))
+            elif op == RecordType.IDXDATA:
+                sec, nanosec = min(struct.iter_unpack("<II4x", file.read(end - file.tell())))
+                chunk.note(header.get_uint32("conn"), sec * 1_000_000_000 + nanosec)
+        raise EOFError  # A file that was closed has an index.
+
+    def _messages(self, file: BinaryIO, end: int, keys: Collection[int]) -> Iterator[Message]:
+        for op, header, _, stop in _walk(file, end):
+            if op == RecordType.MSGDATA:
+                key = header.get_uint32("conn")
+                data = read_exactly(file, stop - file.tell()) if key in keys else b""
+                yield key, header.get_time("time"), data
+            elif op == RecordType.CONNECTION:
+                self._declare(header, file)
+            elif op == RecordType.CHUNK:
+                if (compression := header.get_string("compression")) == "none":
+                    yield from self._messages(file, stop, keys)
+                else:
+                    data = decompress(compression, file.read(stop - file.tell()))
+                    yield from self._messages(BytesIO(data), len(data), keys)
+                return
+
+    def _declare(self, header: Header, file: BinaryIO) -> None:
+        file.seek(-4, SEEK_CUR)  # With its length, the body has the form of a header.
+        topic, msgtype = normalize(header.get_string("topic")), Header.read(file).get_string("type")
+        self.channels.setdefault(header.get_uint32("conn"), Channel(topic, msgtype, "ros1"))
 
 
-def _walk(file: BinaryIO) -> Iterator[tuple[Header, bytes]]:
-    """Every whole record, those of a chunk that is cut short included."""
-    while file.read(1):
-        file.seek(-1, 1)
+def _walk(file: BinaryIO, end: int) -> Iterator[tuple[int, Header, int, int]]:
+    """Each record's kind, header, start and end, with the file at its body."""
+    while (start := file.tell()) < end:
         header, length = Header.read(file), read_uint32(file)
-        if header.get_uint8("op") == RecordType.CHUNK:
-            # The recorder fills in a chunk's length only when it closes the chunk.
-            body = file.read(length or -1)
-            yield from _walk(BytesIO(decompress(header.get_string("compression"), body)))
-        elif len(body := file.read(length)) == length:
-            yield header, body
+        op = header.get_uint8("op")
+        # The recorder fills in a chunk's length only when it closes the chunk.
+        stop = end if op == RecordType.CHUNK and not length else file.tell() + length
+        yield op, header, start, stop
+        if stop > end:
+            raise EOFError
+        file.seek(stop)

@@ -7,47 +7,47 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from piculet_ros.sources.bags.records import Channel, Index, Record
+from piculet_ros.sources.bags.records import Channel, Record, Salvage, check_length
 
 MAGIC = b"SQLite format 3\0"
 
 
-@contextmanager
-def open_index(path: Path) -> Iterator[Index]:
-    def read(topics: Collection[str]) -> Iterator[Record]:
-        ids = [key for key, channel in channels.items() if channel.topic in topics]
-        query = (
-            "SELECT topic_id, timestamp, data FROM messages"
-            f" WHERE topic_id IN ({','.join('?' * len(ids))}) ORDER BY timestamp"
-        )
-        for key, time_ns, data in database.execute(query, ids):
-            yield Record(channels[key], time_ns, data)
+class SqliteFile:
+    def __init__(self, path: Path, salvage: Salvage) -> None:
+        self._path, self._salvage = path, salvage
+        self.channels: dict[int, Channel] = {}
+        for cut in (False, True):
+            self._cut = cut
+            with salvage(), self._open() as database:
+                rows = database.execute("SELECT id, name, type, serialization_format FROM topics")
+                self.channels = {key: Channel(*fields) for key, *fields in rows}
+                break
 
-    with _open(path) as database:
-        channels = _channels(database)
-        yield Index(set(channels.values()), read)
+    def read(self, keys: Collection[int]) -> Iterator[Record]:
+        reached = -(2**63), 0
+        # Where the index of times is lost, the order of writing stands in for it.
+        for table, order in (("messages", "timestamp"), ("messages NOT INDEXED", "id")):
+            query = (
+                f"SELECT id, topic_id, timestamp, length(data) FROM {table}"
+                f" WHERE topic_id IN ({','.join('?' * len(keys))}) AND (timestamp, id) > (?, ?)"
+                f" ORDER BY {order}"
+            )
+            with self._salvage(), self._open() as database:
+                for row, key, time_ns, length in database.execute(query, (*keys, *reached)):
+                    reached = time_ns, row
+                    with self._salvage():
+                        check_length(length)
+                        found = database.execute("SELECT data FROM messages WHERE id = ?", (row,))
+                        yield Record(self.channels[key], time_ns, *found.fetchone())
+                return
 
-
-def scan(path: Path) -> Iterator[Record]:
-    with _open(path) as database:
-        # Without this, SQLite refuses a file that is shorter than its header says.
-        database.execute("PRAGMA writable_schema = ON")
-        channels = _channels(database)
-        for key, time_ns, data in database.execute(
-            "SELECT topic_id, timestamp, data FROM messages"
-        ):
-            yield Record(channels[key], time_ns, data)
-    raise EOFError
-
-
-def _open(path: Path) -> closing[sqlite3.Connection]:
-    # `immutable` leaves no lock files in the user's folder, but it would miss a write-ahead log,
-    # which holds the last messages of a recorder that was killed.
-    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
-    uri = f"{path.absolute().as_uri()}?{mode}"
-    return closing(sqlite3.connect(uri, uri=True, check_same_thread=False))
-
-
-def _channels(database: sqlite3.Connection) -> dict[int, Channel]:
-    rows = database.execute("SELECT id, name, type, serialization_format FROM topics")
-    return {key: Channel(*fields) for key, *fields in rows}
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        # `immutable` leaves no lock files in the user's folder, but it would miss a write-ahead
+        # log, which holds the last messages of a recorder that was killed.
+        mode = "mode=ro" if Path(f"{self._path}-wal").exists() else "immutable=1"
+        uri = f"{self._path.absolute().as_uri()}?{mode}"
+        with closing(sqlite3.connect(uri, uri=True, check_same_thread=False)) as database:
+            if self._cut:  # Without this, SQLite refuses a file shorter than its header says.
+                database.execute("PRAGMA writable_schema = ON")
+            yield database
