@@ -16,7 +16,7 @@ from piculet_ros.sources.bags.cameras import choose_cameras
 from piculet_ros.sources.bags.files import is_bag
 from piculet_ros.sources.bags.reader import Bag, Entry, open_bag
 from piculet_ros.sources.bags.types import header, make, stamp
-from piculet_ros.sources.images import FOLDER_PERIOD_NS
+from piculet_ros.sources.folders import FOLDER_PERIOD_NS
 from piculet_ros.sources.messages import stamp_ns
 from piculet_ros.sources.nuscenes.convert import camera_topic, scene_entries, scene_types
 from piculet_ros.sources.nuscenes.tables import (
@@ -63,7 +63,7 @@ def open_playback(
     if is_dataroot(path):
         scene = scene or first_scene(path)
         with open_tables(path, scene, None) as tables:
-            yield _from_scene(tables, pictures(tables, scene, sweeps=True), topics)
+            yield _from_scene(tables, pictures(tables, sweeps=True), topics)
         return
     if scene:
         raise InputError(f"{path} is not a nuScenes dataroot, so it has no scene {scene!r}")

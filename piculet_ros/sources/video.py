@@ -16,6 +16,8 @@ from piculet_ros.sources.images import check_size
 log = logging.getLogger(__name__)
 
 ASSUMED_RATE_HZ = 25
+_SLACK_S = 1.0
+"""How far short of its stated length a whole file may end."""
 
 
 def read_video(path: Path) -> Iterator[Frame]:
@@ -30,7 +32,8 @@ def read_video(path: Path) -> Iterator[Frame]:
                 raise InputError("not a picture, video or bag")
             check_size(stream.codec_context.width, stream.codec_context.height)
             period_ns = round(1e9 / (stream.guessed_rate or ASSUMED_RATE_HZ))
-            for picture in _decode(path, file.demux(stream)):
+            for picture in _decode(path, file, stream):
+                check_size(picture.width, picture.height)
                 time_s = picture.time or 0.0
                 origin_s = time_s if origin_s is None else origin_s
                 stated_ns = round((time_s - origin_s) * 1e9)
@@ -40,6 +43,10 @@ def read_video(path: Path) -> Iterator[Frame]:
                 rgb = np.ascontiguousarray(upright, np.uint8)
                 yield Frame(rgb, stamp_ns=stamp_ns, source=str(path), sequence=str(path))
     except av.FFmpegError as error:
+        if stamp_ns < 0 and _is_mp4(path):
+            raise InputError(
+                f"{path}: the video is damaged, or was cut off before its index was written"
+            ) from None
         if stamp_ns < 0:
             cause = error.strerror
             raise InputError(f"{path}: not a readable picture, video or bag ({cause})") from None
@@ -50,12 +57,27 @@ def read_video(path: Path) -> Iterator[Frame]:
         raise InputError(f"{path}: the video holds no readable frame")
 
 
-def _decode(path: Path, packets: Iterator[av.Packet]) -> Iterator[av.VideoFrame]:
-    damaged = 0
-    for packet in packets:
+def _decode(
+    path: Path, file: av.container.InputContainer, stream: av.VideoStream
+) -> Iterator[av.VideoFrame]:
+    damaged, reached_s = 0, 0.0
+    for packet in file.demux():  # The stated length may be the sound's.
+        if packet.pts is not None and packet.time_base:
+            end = packet.pts + (packet.duration or 0)
+            reached_s = max(reached_s, float(end * packet.time_base))
+        if packet.stream.index != stream.index:
+            continue
         try:
-            yield from (each for each in packet.decode() if isinstance(each, av.VideoFrame))
+            yield from stream.decode(packet)
         except av.InvalidDataError:
             damaged += 1
-    if damaged:
+    stated_s = (file.duration or 0) / av.time_base
+    if 0 < reached_s < stated_s - _SLACK_S:
+        log.warning("%s is cut off after %.1f s of %.1f", path, reached_s, stated_s)
+    elif damaged:
         log.warning("%s is cut off or damaged; skipped %d of its frames", path, damaged)
+
+
+def _is_mp4(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(8).endswith(b"ftyp")

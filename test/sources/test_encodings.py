@@ -79,6 +79,7 @@ def test_rgb8_is_not_copied(street):
         ("uyvy", "yuv422"),
         ("yuyv", "yuv422_yuy2"),
         ("YUY2", "yuv422_yuy2"),
+        ("8UC", "mono8"),
         ("8UC1", "mono8"),
         ("8UC3", "bgr8"),
         ("8UC4", "bgra8"),
@@ -111,8 +112,34 @@ def test_semi_planar_colours(street, encoding, step):
     np.testing.assert_array_equal(decode_image(image(encoding, 96, 64, step, data)), expected)
 
 
+@pytest.mark.parametrize(("padding", "step"), [(0, 96), (0, 288), (4, 100)])
+def test_nv24_is_uyvy_with_each_colour_sample_doubled(street, padding, step):
+    uyvy = street[..., :2].clip(16, 235)
+    chroma = uyvy[..., 0].reshape(64, 48, 2).repeat(2, 1).reshape(64, -1)
+    planes = enumerate((uyvy[..., 1], chroma), 1)
+    data = b"".join(np.pad(plane, ((0, 0), (0, n * padding))).tobytes() for n, plane in planes)
+    expected = cv2.cvtColor(uyvy, cv2.COLOR_YUV2RGB_UYVY)
+    np.testing.assert_allclose(decode_image(image("nv24", 96, 64, step, data)), expected, atol=1)
+
+
+@pytest.mark.parametrize("encoding", ["mono", "rgba", "bayer_rggb"])
+@pytest.mark.parametrize("bits", [10, 12])
+def test_a_sensors_bits_may_lie_at_either_end_of_16(street, encoding, bits):
+    def decoded(values, depth):
+        if encoding == "rgba":
+            values = np.dstack([values, np.full((64, 96), 256**depth - 1)])
+        data = values.astype(f"<u{depth}").tobytes()
+        return decode_image(image(f"{encoding}{8 * depth}", 96, 64, len(data) // 64, data))
+
+    levels = street if encoding == "rgba" else street[..., 1]
+    raw = np.round(levels / 255 * (2**bits - 1)).astype(int)
+    for values in (raw, raw << (16 - bits)):
+        np.testing.assert_allclose(decoded(values, 2), decoded(levels, 1), atol=1)
+    assert decoded(raw >> (bits - 4) << (16 - bits), 2).max() <= 4  # A covered lens stays dark.
+
+
 @seeded
-@given(st.sampled_from(sorted(LAYOUTS)), *[st.integers(1, 9)] * 3, st.booleans())
+@given(st.sampled_from(sorted(LAYOUTS.keys() - {"nv24"})), *[st.integers(1, 9)] * 3, st.booleans())
 def test_padding_and_byte_order_change_nothing(encoding, half_w, half_h, padding, big):
     width, height = 2 * half_w, 2 * half_h
     channels, depth, _ = LAYOUTS[encoding]
@@ -189,6 +216,29 @@ def test_a_small_payload_of_a_huge_picture_is_refused_unread(street, side):
 def test_the_formats_prefix_does_not_swap_colours(street, name):
     message = SimpleNamespace(format=name, data=cv2.imencode(".png", street[..., ::-1])[1])
     np.testing.assert_array_equal(decode_compressed(message), street)
+
+
+@pytest.mark.parametrize(
+    ("name", "stored_rgb"),
+    [
+        ("rgb8; tiff compressed ", True),
+        ("rgba8; tiff compressed ", True),
+        ("bgr8; tiff compressed ", False),
+        ("bgr8; png compressed rgb8", True),
+    ],
+)
+def test_colours_that_image_transport_did_not_convert(street, name, stored_rgb):
+    given = street if stored_rgb else street[..., ::-1]
+    data = cv2.imencode(f".{name.split()[1]}", given)[1]
+    np.testing.assert_array_equal(
+        decode_compressed(SimpleNamespace(format=name, data=data)), street
+    )
+
+
+def test_a_mosaic_that_was_made_grey_stays_grey(street):
+    data = cv2.imencode(".jpg", street[..., 1])[1]
+    message = SimpleNamespace(format="bayer_rggb8; jpeg compressed mono8", data=data)
+    assert not np.ptp(decode_compressed(message), axis=2).any()
 
 
 def test_a_compressed_mosaic_gets_its_colours():

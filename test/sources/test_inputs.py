@@ -1,14 +1,18 @@
 import os
 from fractions import Fraction
+from io import BytesIO
 
 import av
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from piculet_ros.errors import InputError
 from piculet_ros.sources import read_frames
+from piculet_ros.sources.images import decode, to_rgb
 
 
 def only(path):
@@ -52,6 +56,9 @@ def test_a_picture_under_any_name(tmp_path, street, name):
         ("alpha.png", lambda bgr: cv2.cvtColor(bgr, cv2.COLOR_BGR2BGRA)),
         ("deep.png", lambda bgr: bgr.astype(np.uint16) * 257),
         ("deep.tif", lambda bgr: cv2.cvtColor(bgr.astype(np.uint16) * 257, cv2.COLOR_BGR2BGRA)),
+        ("half.tif", lambda bgr: np.dstack([bgr, np.full_like(bgr[..., 0], 128)])),
+        ("10 bits.png", lambda bgr: np.round(bgr / 255 * 1023).astype(np.uint16)),
+        ("12 bits.tif", lambda bgr: np.round(bgr / 255 * 4095).astype(np.uint16)),
         ("float.pfm", lambda bgr: bgr.astype(np.float32) / 255),
     ],
 )
@@ -59,28 +66,30 @@ def test_alpha_and_depth_change_nothing(tmp_path, street, name, store):
     np.testing.assert_array_equal(only(save(tmp_path / name, store(street[..., ::-1]))).rgb, street)
 
 
-@pytest.mark.parametrize("name", ["L.png", "LA.png", "P.png", "1.png", "P.gif", "CMYK.jpg"])
+@pytest.mark.parametrize(
+    "name", ["L.png", "LA.png", "P.png", "1.png", "P.gif", "CMYK.jpg", "CMYK.tif"]
+)
 def test_grey_palette_and_print_colours(tmp_path, street, name):
     Image.fromarray(street).convert(name.split(".")[0]).save(tmp_path / name)
     with Image.open(tmp_path / name) as saved:
         np.testing.assert_allclose(only(tmp_path / name).rgb, saved.convert("RGB"), atol=3)
 
 
-@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp"])
-@pytest.mark.parametrize("orientation", [2, 3, 6, 8])
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif", ".avif"])
+@pytest.mark.parametrize("orientation", range(1, 9))
 def test_exif_rotation(tmp_path, street, suffix, orientation):
-    exif = Image.Exif()
-    exif[0x0112] = orientation
-    path = tmp_path / f"phone{suffix}"
-    Image.fromarray(street).save(path, exif=exif)
-    with Image.open(path) as saved:
-        np.testing.assert_allclose(only(path).rgb, ImageOps.exif_transpose(saved), atol=3)
+    picture = Image.fromarray(street)
+    picture.getexif()[0x0112] = orientation
+    upright = ImageOps.exif_transpose(picture)
+    options = {} if suffix == ".tif" else {"quality": 100}
+    picture.save(tmp_path / f"phone{suffix}", exif=picture.getexif(), **options)
+    assert np.abs(only(tmp_path / f"phone{suffix}").rgb.astype(int) - upright).mean() < 4
 
 
 def test_a_folder_in_natural_order_without_its_stray_files(tmp_path, street, caplog):
     for name in ("10.png", "2.JPG", "1.png", "._1.png"):
         save(tmp_path / name, street)
-    for name in ("notes.txt", "3.jpg", "old.bag", "Thumbs.db"):
+    for name in ("notes.txt", "3.jpg", "old.bag", "Thumbs.db", ".DS_Store"):
         (tmp_path / name).write_text("stray")
     (tmp_path / "4.png").mkdir()
     frames = list(read_frames(tmp_path))
@@ -110,8 +119,17 @@ def test_a_bare_stream_still_moves_forward(tmp_path, street):
     assert len(stamps) == 5 and min(np.diff(stamps)) > 0
 
 
-def test_a_cut_video_is_read_as_far_as_it_goes(tmp_path, street, caplog):
-    path = film(tmp_path / "cut.mp4", street, range(0, 4000, 40), movflags="faststart")
+def test_a_cut_video_with_no_index_says_so(tmp_path, street):
+    path = film(tmp_path / "cut.mp4", street, range(0, 4000, 40))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 7 // 10])
+    with pytest.raises(InputError, match=r"cut\.mp4: .*cut off before its index"):
+        only(path)
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", {})])
+def test_a_cut_video_is_read_as_far_as_it_goes(tmp_path, street, caplog, name, options):
+    path = film(tmp_path / name, street, range(0, 4000, 40), **options)
+    assert len(list(read_frames(path))) == 100 and not caplog.text
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 7 // 10])
     assert 10 < len(list(read_frames(path))) < 100
     assert "cut off" in caplog.text
@@ -123,12 +141,50 @@ def test_a_title_that_is_not_utf_8(tmp_path, street):
     assert only(path).resolution_wh == (96, 64)
 
 
-def test_a_huge_picture_is_refused_from_its_header(tmp_path):
+def test_sound_may_outlast_the_picture(tmp_path, street, caplog):
+    with av.open(str(tmp_path / "a.mkv"), "w") as file:
+        video, sound = file.add_stream("libx264", rate=30), file.add_stream("pcm_s16le", rate=8000)
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 40_000), np.int16), layout="mono")
+        silence.sample_rate, silence.pts = 8000, 0
+        for stream, frame in ((video, av.VideoFrame.from_ndarray(street)), (sound, silence)):
+            file.mux(stream.encode(frame) + stream.encode())
+    assert only(tmp_path / "a.mkv") and not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("header", "size"),
+    [
+        (b"P6 200000 200000 255\n", 120_000_000_000),
+        (b"P6 2 2 255\n", 120_000_000_000),
+        (b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 12000 +X 12000\n", 100),
+    ],
+)
+def test_a_huge_picture_is_refused_from_its_header(tmp_path, header, size):
     with (tmp_path / "huge.ppm").open("wb") as file:
-        file.write(b"P6 200000 200000 255\n")
-        file.truncate(120_000_000_000)  # Sparse: more than could be read into memory.
+        file.write(header)
+        file.truncate(size)  # Sparse: more than could be read into memory.
     with pytest.raises(InputError, match="limit"):
         only(tmp_path / "huge.ppm")
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=200)
+@given(
+    st.sampled_from(["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF"]),
+    st.integers(0, 400),
+    st.binary(max_size=8),
+    st.booleans(),
+)
+def test_any_damaged_file_gives_a_picture_or_one_line(street, kind, at, junk, cut):
+    picture, file = Image.fromarray(street[:16, :16]), BytesIO()
+    picture.convert("RGB" if kind == "JPEG" else "RGBA").save(file, kind)
+    data = file.getvalue()
+    file = BytesIO(data[:at] + junk + (b"" if cut else data[at + len(junk) :]))
+    try:
+        rgb = to_rgb(decode(file, upright=True))
+    except InputError as error:
+        assert str(error).isprintable()
+    else:
+        assert (rgb.shape[2], rgb.dtype) == (3, np.uint8)
 
 
 def test_a_real_video(data, caplog):

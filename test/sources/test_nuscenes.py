@@ -146,3 +146,15 @@ def test_without_the_devkit_the_error_says_how_to_get_it(tmp_path, root, monkeyp
 def test_scenes_are_listed(root, data, piculet):
     assert piculet("nuscenes", root).stdout.split() == ["annotation", SCENE]
     assert is_dataroot(root) and not is_dataroot(data / "carla")
+
+
+def test_lidar_tables_without_their_labels_do_no_harm(tmp_path, root):
+    (root / "annotation/lidarseg.json").write_text('[{"token": "a"}]')
+    assert convert(root, SCENE, tmp_path / "bag") == 6
+
+
+def test_one_scene_holds_none_of_anothers_rows(root):
+    scenes = json.loads((path := root / "annotation/scene.json").read_text())
+    path.write_text(json.dumps([*scenes, scenes[0] | {"token": "t", "name": "other"}]))
+    edit(root, "sample", lambda index, _: {} if index else {"scene_token": "t"})
+    assert [len(list(keyframes(root, scene))) for scene in ("other", SCENE, None)] == [2, 4, 6]

@@ -46,7 +46,7 @@ def convert(dataroot: Path, scene: str, bag: Path, version: str | None = None) -
     """Write the bag, with a progress bar on stderr, and return how many pictures it holds."""
     check_unused(bag)
     with open_tables(dataroot, scene, version) as tables:
-        rows = pictures(tables, scene, sweeps=True)
+        rows = pictures(tables, sweeps=True)
         with tqdm(total=len(rows), desc=scene, unit="picture", mininterval=1) as progress:
             write_bag(bag, scene_entries(tables, rows, progress.update))
     return len(rows)

@@ -10,10 +10,20 @@ from typing import Any
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
 
 from piculet_ros.scene.facts import Box
 from piculet_ros.scene.frame import Intrinsics, Mount
-from piculet_ros.sources.nuscenes.tables import calibration, open_tables, picture_path, pictures
+from piculet_ros.sources.nuscenes.tables import (
+    Row,
+    calibration,
+    open_tables,
+    picture_path,
+    pictures,
+    xyzw,
+)
+
+Points = NDArray[np.float64]
 
 _LABELS = {
     "human.pedestrian": "pedestrian",
@@ -58,15 +68,19 @@ def keyframes(
 ) -> Iterator[Keyframe]:
     """One per camera and sample, of one scene or of all. No picture is decoded."""
     with open_tables(dataroot, scene, version) as tables:
-        from nuscenes.utils.geometry_utils import BoxVisibility
-
-        for picture in pictures(tables, scene, sweeps=False):
+        sample_token, boxes, corners = None, [], np.empty((0, 3))
+        for picture in pictures(tables, sweeps=False):
             sample = tables.get("sample", picture["sample_token"])
+            if sample["token"] != sample_token:  # Its cameras come together, and share its boxes.
+                sample_token, boxes = sample["token"], list(map(tables.get_box, sample["anns"]))
+                corners = np.reshape([box.corners().T for box in boxes], (-1, 3))
             lens, mount = calibration(tables, picture)
             size = picture["width"], picture["height"]
-            # The devkit's own filter drops a bus alongside, since part of it is behind the camera.
-            _, boxes, _ = tables.get_sample_data(picture["token"], BoxVisibility.NONE)
-            annotations = (_annotation(tables, box, lens, size) for box in boxes)
+            seen = _from_camera(tables, picture, mount, corners).reshape(-1, 8, 3)
+            annotations = (
+                _annotation(tables, boxes[index], seen[index], lens, size)
+                for index in np.flatnonzero(_may_show(seen, lens, size[0]))
+            )
             yield Keyframe(
                 token=picture["token"],
                 scene=tables.get("scene", sample["scene_token"])["name"],
@@ -79,10 +93,31 @@ def keyframes(
             )
 
 
+def _from_camera(tables: Any, picture: Row, mount: Mount, points: Points) -> Points:
+    """Points of the map, in the camera's optical frame."""
+    ego = tables.get("ego_pose", picture["ego_pose_token"])
+    for place, turn in (
+        (ego["translation"], xyzw(ego["rotation"])),
+        (mount.translation_m, mount.rotation_xyzw),
+    ):
+        points = (points - place) @ Rotation.from_quat(turn).as_matrix()
+    return points
+
+
+def _may_show(boxes: Points, lens: Intrinsics, width: int) -> NDArray[np.bool_]:
+    """False for a box wholly to one side of the view, as most are.
+
+    The devkit's own filter would drop a bus alongside, since part of it is behind the camera.
+    """
+    x, _, z = np.moveaxis(boxes, 2, 0)
+    across = x * lens.fx + z * lens.cx
+    return (across > 0).any(1) & (across < z * width).any(1)
+
+
 def _annotation(
-    tables: Any, box: Any, lens: Intrinsics, resolution_wh: tuple[int, int]
+    tables: Any, box: Any, corners: Points, lens: Intrinsics, resolution_wh: tuple[int, int]
 ) -> Annotation | None:
-    points = _in_front(box.corners().T)
+    points = _in_front(corners)
     pixels = points[:, :2] / points[:, 2:] * (lens.fx, lens.fy) + (lens.cx, lens.cy)
     outline = shapely.MultiPoint(pixels).convex_hull
     inside = outline.intersection(shapely.box(0, 0, *resolution_wh))
@@ -100,7 +135,7 @@ def _annotation(
     )
 
 
-def _in_front(corners: NDArray[np.float64]) -> NDArray[np.float64]:
+def _in_front(corners: Points) -> Points:
     """Points whose hull is the part of the box that lies ahead of the camera."""
     ahead = corners[:, 2] >= _NEAR_PLANE_M
     cuts = [

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,15 @@ INSTALL_DEVKIT = (
     " && pip install matplotlib pyquaternion scikit-learn"
 )
 """The devkit's own pins would downgrade NumPy and bring a second OpenCV. It needs neither."""
+
+_BELONGING = {
+    "scene": ("name", "", ""),
+    "sample": ("scene_token", "scene", "token"),
+    "sample_data": ("sample_token", "sample", "token"),
+    "sample_annotation": ("sample_token", "sample", "token"),
+    "ego_pose": ("token", "sample_data", "ego_pose_token"),
+}
+"""A row is the scene's if this field is in that table's field. The other rows fill gigabytes."""
 
 
 def is_dataroot(path: Path) -> bool:
@@ -65,23 +75,19 @@ def find_version(dataroot: Path, scene: str | None, version: str | None) -> str:
 
 @contextmanager
 def open_tables(dataroot: Path, scene: str | None, version: str | None) -> Iterator[Any]:
-    """The devkit's `NuScenes`."""
+    """The devkit's `NuScenes`, with one scene or with all."""
     version = find_version(dataroot, scene, version)
     with _reading(dataroot / version):
-        yield _load(dataroot, version)
+        yield _load(dataroot, version, scene)
 
 
-def pictures(tables: Any, scene: str | None, *, sweeps: bool) -> list[Row]:
-    """The `sample_data` rows of the scene's pictures that are on disk, in time order."""
-    scenes = {row["token"] for row in tables.scene if scene in (None, row["name"])}
+def pictures(tables: Any, *, sweeps: bool) -> list[Row]:
+    """The `sample_data` rows of the pictures that are on disk, in time order."""
     # Not by the `next` links, which dangle in a trimmed dataset.
-    samples = {row["token"] for row in tables.sample if row["scene_token"] in scenes}
     rows = [
         row
         for row in tables.sample_data
-        if row["sample_token"] in samples
-        and row["sensor_modality"] == "camera"
-        and (sweeps or row["is_key_frame"])
+        if row["sensor_modality"] == "camera" and (sweeps or row["is_key_frame"])
     ]
     present, missing = [], []
     for row in rows:
@@ -116,25 +122,37 @@ def xyzw(wxyz: list[float]) -> tuple[float, float, float, float]:
     return wxyz[1], wxyz[2], wxyz[3], wxyz[0]
 
 
-def _load(dataroot: Path, version: str) -> Any:
+def _load(dataroot: Path, version: str, scene: str | None) -> Any:
     try:
         from nuscenes.nuscenes import NuScenes
     except ImportError as error:
         raise InputError(f"nuScenes needs its devkit ({error}); run: {INSTALL_DEVKIT}") from None
 
-    class WithoutMaps(NuScenes):
-        """The devkit insists that each map file exists, though only its renderers open them."""
+    @cache
+    def rows(table: str) -> list[Row]:
+        path = dataroot / version / f"{table}.json"
+        if table == "map":
+            return [row | {"filename": ""} for row in _read_table(path)]
+        if scene is None or table not in _BELONGING:
+            return _read_table(path)
+        field, other, its_field = _BELONGING[table]
+        values = {row[its_field] for row in rows(other)} if other else {scene}
+        return _read_table(path, lambda row: field not in row or row[field] in values)
+
+    class CameraTables(NuScenes):
+        """The devkit insists on the map files, and on lidar labels if it sees their tables."""
 
         def __load_table__(self, table_name: str) -> Any:
-            rows = _read_table(Path(self.table_root, f"{table_name}.json"))
-            return [row | {"filename": ""} for row in rows] if table_name == "map" else rows
+            return rows(table_name)
 
-    return WithoutMaps(version, str(dataroot), verbose=False)
+    # With no version, it looks for the optional tables where there are none.
+    return CameraTables("", str(dataroot), verbose=False)
 
 
-def _read_table(path: Path) -> list[Row]:
+def _read_table(path: Path, keep: Callable[[Row], bool] = bool) -> list[Row]:
     try:
-        return json.loads(path.read_bytes())
+        rows = json.loads(path.read_bytes(), object_hook=lambda row: row if keep(row) else None)
+        return list(filter(None, rows))
     except FileNotFoundError:
         raise InputError(f"{path} is missing; unpack the metadata again") from None
     except ValueError as error:
