@@ -50,18 +50,9 @@ class Planner:
         }
         rates_hz = np.clip(fixed.rates_hz, least_hz[option[:2]], now.frame_rates_hz)
         outcomes = now.outcomes(np.broadcast_to(rates_hz, least_hz.shape)[:, :, None])
-        share, error, latency_s, objective = (each[option].item() for each in outcomes)
-        return Choice(
-            now,
-            option,
-            rates_hz,
-            share,
-            error,
-            latency_s,
-            objective,
-            multipliers,
-            conflicts,
-        )
+        # Its cost, fit or not: the solver may overstep a demand by its tolerance.
+        share, error, latency_s, cost, _ = (each[option].item() for each in outcomes)
+        return Choice(now, option, rates_hz, share, error, latency_s, cost, multipliers, conflicts)
 
 
 def _best(now: Situation, shape: Floats) -> Floats:
@@ -95,4 +86,4 @@ def _made_feasible(now: Situation) -> tuple[Situation, Floats, tuple[str, ...]]:
 def _is_feasible(now: Situation) -> bool:
     if np.isfinite(now.limit("error")):
         return bool(np.isfinite(_best(now, np.sqrt(now.weights))).any())
-    return bool(np.isfinite(now.outcomes(now.least_rates_hz()[:, :, None]).objective).any())
+    return bool(now.outcomes(now.least_rates_hz()[:, :, None]).fits.any())

@@ -5,6 +5,7 @@ Each discrete choice is relaxed to a mixture of its values. Allowing only one va
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 
 import cvxpy as cp
@@ -77,7 +78,9 @@ class Problem:
             # The setter's check of sign and shape takes longer than the solver does.
             parameter.save_value(np.broadcast_to(value, parameter.shape).astype(float))
         try:
-            self._problem.solve(cp.CLARABEL, enforce_dpp=True, warm_start=False)
+            with warnings.catch_warnings():  # Even its looser tolerance is ample for a rate.
+                warnings.filterwarnings("ignore", "Solution may be inaccurate")
+                self._problem.solve(cp.CLARABEL, enforce_dpp=True, warm_start=False)
         except cp.SolverError as error:
             raise ModelError(f"the solver failed: {error}") from error
         if self._rates.value is None:

@@ -94,8 +94,8 @@ class Situation:
         fits = fits & (self.memory_mb <= self.limit("memory"))[:, None, None, None, None]
         fits = fits & (latency_s <= self.limit("latency") * slack)
         per_loss, per_second = self.prices
-        objective = np.where(fits, per_loss * loss + per_second * latency_s, np.inf)
-        return Outcomes(*np.broadcast_arrays(share, error, latency_s, objective))
+        cost = per_loss * loss + per_second * latency_s
+        return Outcomes(*np.broadcast_arrays(share, error, latency_s, cost, fits))
 
     @property
     def prices(self) -> tuple[float, float]:
@@ -109,5 +109,10 @@ class Outcomes(NamedTuple):
     share: Floats
     error: Floats
     latency_s: Floats
-    objective: Floats
-    """Infinite where a demand is not met."""
+    cost: Floats
+    fits: NDArray[np.bool_]
+
+    @property
+    def objective(self) -> Floats:
+        """The cost, or infinity where a demand is not met."""
+        return np.where(self.fits, self.cost, np.inf)

@@ -3,10 +3,12 @@ from itertools import product
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from piculet_ros.budget.explain import binding, explain
 from piculet_ros.budget.planner import Planner
-from piculet_ros.budget.situation import Situation
+from piculet_ros.budget.situation import MAX_SHARE, Situation
 
 PLANNER = Planner()
 
@@ -72,6 +74,56 @@ def test_the_rounded_plan_is_within_two_percent_of_exhaustive_search(seed):
     if not choice.conflicts:
         assert choice.objective == pytest.approx(best, rel=0.02)
         assert choice.latency_s <= now.budget_s * 1.001 and choice.error <= now.max_error * 1.001
+
+
+def between(low, high):
+    """Spread evenly over the orders of magnitude."""
+    return st.floats(np.log(low), np.log(high)).map(np.exp)
+
+
+@st.composite
+def situations(draw):
+    cameras, usual = draw(st.sampled_from([1, 2, 6, 60])), situation()
+    each_camera = np.random.default_rng(draw(st.integers(0, 999)))
+    weights = each_camera.uniform(0.01, 5, cameras)
+    return situation(
+        cameras,
+        weights=weights / weights.sum(),
+        frame_rates_hz=10 ** each_camera.uniform(-1, 2, cameras),
+        min_rates_hz=np.full(cameras, draw(between(0.001, 100))),
+        max_ages_s=np.full(cameras, draw(between(0.1, 60))),
+        look_s=usual.look_s * draw(between(0.005, 20)),
+        answer_s=usual.answer_s * draw(st.just(0) | between(0.01, 100)),
+        drift_per_s=draw(between(0.001, 1)),
+        budget_s=draw(st.just(np.inf) | between(0.05, 1000)),
+        max_error=draw(st.just(np.inf) | between(0.1, 0.99)),
+        max_memory_mb=draw(st.sampled_from([np.inf, 1500, 500])),
+        compute_share=draw(between(0.01, MAX_SHARE)),
+        least_latency=draw(st.booleans()),
+    )
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(situations())
+def test_any_situation_gets_a_plan_that_keeps_every_demand_not_given_up(now):
+    choice, slack = PLANNER.choose(now), 1.01
+    kept, option, rates_hz = choice.situation, choice.option, choice.rates_hz
+    share = rates_hz.sum() * now.look_s[option.size, option.costly]
+    assert kept.waived <= set(choice.conflicts) and bool(kept.waived) == bool(choice.conflicts)
+    assert (rates_hz > 0).all() and (rates_hz <= now.frame_rates_hz).all()
+    assert (rates_hz >= kept.least_rates_hz()[option[:2]]).all()
+    assert share <= kept.limit("compute") * slack
+    assert now.answer_s[option.depth, option.cap] / (1 - share) <= kept.limit("latency") * slack
+    assert choice.error <= kept.limit("error") * slack
+    assert now.memory_mb[option.size] <= kept.limit("memory")
+    assert np.isfinite(choice.objective) and explain(choice)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(situations(), between(1.1, 10))
+def test_a_larger_budget_never_gives_a_worse_plan(now, factor):
+    tight, easy = PLANNER.choose(now), PLANNER.choose(replace(now, budget_s=now.budget_s * factor))
+    assert tight.conflicts or (not easy.conflicts and easy.objective <= tight.objective * 1.02)
 
 
 def test_a_tighter_budget_takes_depth_and_frame_rate():
