@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from math import atan, cos, degrees, radians, remainder, tan, tau
+from math import atan, cos, degrees, inf, radians, remainder, tan, tau
 from typing import NamedTuple
+
+import numpy as np
 
 from piculet_ros.reasoning.language.query import Query, Subject
 from piculet_ros.reasoning.weights import Weights
@@ -69,7 +72,7 @@ class Belief:
 
     def nearness(self) -> tuple[float, float]:
         """Sorts the nearest first: by distance where it is known, or else by height in pixels."""
-        return self.object.distance_m or float("inf"), -size_wh(self.object.box_xyxy)[1]
+        return self.object.distance_m or inf, -size_wh(self.object.box_xyxy)[1]
 
     def evidence(self) -> Evidence:
         facts, seen = self.view.facts, self.object
@@ -133,7 +136,7 @@ class Scene:
             belief
             for belief in self.beliefs
             if belief.object.label in subject.noun.labels
-            and subject.places <= belief.places(in_picture)
+            and (not subject.places or subject.places <= belief.places(in_picture))
             and subject.state in (None, belief.object.state)
         ]
         if subject.range_m:
@@ -143,11 +146,8 @@ class Scene:
             side, noun = subject.beside
             sign = 1 if side == "left" else -1
             anchors = likely(self.about(Subject(noun)))
-            found = [
-                b
-                for b in found
-                if any(sign * (b.bearing_deg() - anchor.bearing_deg()) > 0 for anchor in anchors)
-            ]
+            least = min((sign * anchor.bearing_deg() for anchor in anchors), default=inf)
+            found = [belief for belief in found if sign * belief.bearing_deg() > least]
         return distinct(found)
 
 
@@ -156,14 +156,15 @@ def distinct(beliefs: Sequence[Belief]) -> list[Belief]:
     ranked = sorted(beliefs, key=lambda belief: -belief.probability)
     if len({belief.object.label for belief in ranked}) < 2:
         return ranked
-    boxes = [belief.object.box_xyxy for belief in ranked]
-    kinds = [(belief.view, family(belief.object.label)) for belief in ranked]
-    beaten = {
-        later
-        for first, later in zip(*(iou(boxes, boxes) > _SAME_THING_IOU).nonzero(), strict=True)
-        if first < later and kinds[first] == kinds[later]
-    }
-    return [belief for index, belief in enumerate(ranked) if index not in beaten]
+    rivals = defaultdict(list)
+    for belief in ranked:
+        rivals[belief.view, family(belief.object.label)].append(belief)
+    beaten: set[Belief] = set()
+    for group in (group for group in rivals.values() if len(group) > 1):
+        boxes = [belief.object.box_xyxy for belief in group]
+        _, later = np.triu(iou(boxes, boxes) > _SAME_THING_IOU, 1).nonzero()
+        beaten.update(group[index] for index in later)
+    return [belief for belief in ranked if belief not in beaten]
 
 
 def likely(beliefs: Sequence[Belief]) -> list[Belief]:

@@ -17,6 +17,11 @@ from piculet_ros.scene.answer import Claim, ClaimKind, Verdict
 
 # No fact can back a go-ahead, so none is passed on.
 _GO_AHEAD = re.compile(
+    r"\bsafe (?:for [\w ]+ )?to\b|\b(?:you|we|driver|ego \w+) (?:can|may) (?:safely )?"
+    r"(?:go|proceed|turn|pass|overtake|merge|continue|drive)"
+)
+# In advice or a description, these are taken for one too.
+_REASSURES = re.compile(
     r"^\W*yes\b|\bsafe(?:ly)?\b|\b(?:can|may|(?:allowed|free|clear|ok|okay) to) "
     r"(?:go|proceed|turn|pass|overtake|merge|continue|drive)"
     r"|(?<!sky)(?<!weather) is (?:clear|empty)\b|\bno (?:\w+ )?(?:hazard|danger|obstacle)"
@@ -72,14 +77,14 @@ def _judge(scene: Scene, kind: ClaimKind, query: Query) -> CheckedClaim:
 def revise(query: Query, sentences: Sequence[CheckedSentence]) -> list[CheckedSentence]:
     """The sentences that may be said."""
     advising = query.topic is Topic.ADVICE
-    unasked = advising or query.topic is Topic.DESCRIPTION
+    banned = _REASSURES if advising or query.topic is Topic.DESCRIPTION else _GO_AHEAD
     return [
         sentence
         for sentence in sentences
         if sentence.stands
         and not declines(sentence.text)
         and not (advising and not sentence.checks)  # Advice rests on what was seen, or is left out.
-        and not (unasked and _GO_AHEAD.search(normalise(sentence.text)))
+        and not banned.search(normalise(sentence.text))
     ]
 
 

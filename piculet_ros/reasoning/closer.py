@@ -98,6 +98,8 @@ class Closer:
     def judge_qualifiers(self, queries: Sequence[Query]) -> None:
         for query in queries:
             while query.subject and (waiting := unjudged(self._scene, query)):
+                if self._stop():
+                    raise Stopped
                 waiting[0].fits[query.subject.test] = self._fits(waiting[0], query)
 
     def choose(

@@ -14,16 +14,17 @@ from piculet_ros.reasoning import prompts
 from piculet_ros.reasoning.beliefs import Scene
 from piculet_ros.reasoning.closer import Witnesses
 from piculet_ros.reasoning.findings import covers, find
-from piculet_ros.reasoning.language.query import Query
+from piculet_ros.reasoning.language.query import Form, Query
 from piculet_ros.reasoning.language.questions import read_question
 from piculet_ros.reasoning.language.short import declines, short_answer
 from piculet_ros.reasoning.mllm import load_mllm
 from piculet_ros.reasoning.mllm.base import Mllm, Stop, Stopped
 from piculet_ros.reasoning.pictures import Pictures
+from piculet_ros.reasoning.request import Request
 from piculet_ros.reasoning.settings import ReasonerSettings
 from piculet_ros.reasoning.spent import Spent
 from piculet_ros.reasoning.verdicts import abstention, from_finding
-from piculet_ros.reasoning.verify import Request, Verifier, stream
+from piculet_ros.reasoning.verify import Verifier
 from piculet_ros.reasoning.weights import SHIPPED, Weights
 from piculet_ros.scene.answer import Answer
 from piculet_ros.scene.view import View
@@ -87,6 +88,8 @@ class Reasoner:
         due = start + (inf if deadline_s is None else deadline_s)
         settings = self._with(mode=mode, depth=depth, max_tokens=max_tokens, shortcut=shortcut)
         query, scene = read_question(question), self.scene(views)
+        spent = spent or Spent()
+        spent.open_ended, spent.about_text = query.form is Form.OPEN, query.about_text
         answer = self._at_once(query, scene, settings)
         if answer is None:
             request = Request(
@@ -96,7 +99,7 @@ class Reasoner:
                 hurry,
                 on_draft or (lambda _: None),
                 self._clock,
-                spent or Spent(),
+                spent,
             )
             if settings.mode in _ONE_PASS:
                 answer = self._one_pass(scene, request)
@@ -155,7 +158,7 @@ class Reasoner:
         picture = self.witnesses.pictures.frame(view, with_text=True) if view else None
         pasted = view and request.settings.mode == "piculet"
         prompt = prompts.piculet(query, view.facts) if view and pasted else prompts.plain(query)
-        reply = stream(self.witnesses, request, picture, prompt, request.stop)
+        reply = request.stream(self.mllm(), picture, prompt, request.stop)
         answer = Answer(query.text, reply, short_answer(reply, query.form), used_mllm=True)
         if declines(reply):
             reason = "the MLLM could not tell" if reply else "the MLLM gave no answer in time"

@@ -55,9 +55,3 @@ class ReasonerSettings(Settings):
         """One name for the models that answer."""
         tuned = f"{self.mllm} with adapter {self.adapter}" if self.adapter else self.mllm
         return f"{tuned} on captions by {self.captioner}" if self.captioner else tuned
-
-    @property
-    def local_models(self) -> dict[str, str]:
-        """The models that run on this machine, by the setting that names them."""
-        names = {"mllm": "" if self.server else self.mllm, "captioner": self.captioner}
-        return {part: name for part, name in names.items() if name}

@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from piculet_ros.budget.loads import AnswerCost
-from piculet_ros.reasoning.language.query import Form
-from piculet_ros.reasoning.language.questions import read_question
 from piculet_ros.scene.answer import Answer
 
 
@@ -19,9 +17,10 @@ class Spent:
     rounds_s: list[float] = field(default_factory=list)
     more_tokens: bool = False
     more_rounds: bool = False
+    open_ended: bool = False
+    about_text: bool = False
 
     def cost(self, answer: Answer, ahead: int = 0) -> AnswerCost:
-        query = read_question(answer.question)
         return AnswerCost(
             writing_s=self.writing_s,
             tokens=self.tokens,
@@ -29,7 +28,7 @@ class Spent:
             more_tokens=self.more_tokens,
             more_rounds=self.more_rounds,
             fixed_s=max(answer.latency_s - self.writing_s - sum(self.rounds_s), 0.0),
-            open_ended=query.form is Form.OPEN,
-            about_text=query.about_text,
+            open_ended=self.open_ended,
+            about_text=self.about_text,
             ahead=ahead,
         )

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from piculet_ros.reasoning import prompts, wording
 from piculet_ros.reasoning.beliefs import Belief, Scene, distinct, likely, presupposed
@@ -13,51 +13,26 @@ from piculet_ros.reasoning.checking import CheckedSentence, check, is_relevant, 
 from piculet_ros.reasoning.closer import Closer, Witnesses
 from piculet_ros.reasoning.findings import covers, find
 from piculet_ros.reasoning.findings.finding import Finding, matching
-from piculet_ros.reasoning.language.nouns import LIGHT, LIMIT, ROAD_USERS, STOP_SIGN, find_mentions
-from piculet_ros.reasoning.language.query import Form, Query, Topic
+from piculet_ros.reasoning.language.nouns import (
+    LIGHT,
+    LIMIT,
+    ROAD_USERS,
+    STOP_SIGN,
+    Noun,
+    find_mentions,
+    plural,
+)
+from piculet_ros.reasoning.language.query import Form, Query, Subject, Topic
 from piculet_ros.reasoning.language.short import short_answer
 from piculet_ros.reasoning.language.words import normalise
-from piculet_ros.reasoning.mllm.base import Picture, Stop, Stopped
-from piculet_ros.reasoning.settings import BRIEF_TOKENS, ReasonerSettings
-from piculet_ros.reasoning.spent import Spent
+from piculet_ros.reasoning.mllm.base import Stopped
+from piculet_ros.reasoning.request import Request
 from piculet_ros.reasoning.verdicts import abstention, from_finding
 from piculet_ros.scene.answer import Answer, Claim, ClaimKind, Verdict
 from piculet_ros.scene.view import View
 
 _TOLD_BY_FACTS = (Topic.DESCRIPTION, Topic.ADVICE)
 _ON_THE_ROAD = ROAD_USERS | {LIGHT, LIMIT, STOP_SIGN, "dog", "horse", "cow", "sheep"}
-
-
-@dataclass(frozen=True)
-class Request:
-    query: Query
-    settings: ReasonerSettings
-    stop: Stop
-    hurry: Stop
-    """True once only the work that the answer cannot do without may go on."""
-    on_draft: Callable[[str], None]
-    clock: Callable[[], float]
-    spent: Spent
-
-
-def stream(
-    witnesses: Witnesses, request: Request, picture: Picture | None, prompt: str, stop: Stop
-) -> str:
-    """The MLLM's reply, passed on as it grows. If stopped, as much of it as there is."""
-    open_form, spent = request.query.form is Form.OPEN, request.spent
-    max_tokens = request.settings.max_tokens
-    if not open_form:
-        max_tokens = min(max_tokens, BRIEF_TOKENS)
-    reply, last_s = "", None
-    with suppress(Stopped):
-        for piece in witnesses.mllm().generate(picture, prompt, max_tokens, stop):
-            now_s = request.clock()
-            spent.writing_s += now_s - (last_s or now_s)
-            spent.tokens += 1
-            reply, last_s = reply + piece, now_s
-            request.on_draft(reply.strip())
-    spent.more_tokens = open_form and (spent.tokens >= max_tokens or stop())
-    return reply.strip()
 
 
 class Verifier:
@@ -207,7 +182,7 @@ class Verifier:
             self._draft, self._draft_chance = ("Yes.", yes) if yes >= 0.5 else ("No.", 1 - yes)
             self._request.on_draft(self._draft)
             return
-        reply = stream(self._witnesses, self._request, picture, prompt, self._stop)
+        reply = self._request.stream(self._witnesses.mllm(), picture, prompt, self._stop)
         self._closer.used_mllm |= bool(reply)
         # A reply that was cut off loses its unfinished last sentence.
         finished = re.match(r"(?s).*[.!?]\"?(?=\s|$)", reply)
@@ -219,10 +194,15 @@ class Verifier:
         seeing = self._scene.seeing
         return next(view for view in self._scene.facing(self._query) if view in seeing)
 
+    def _named(self) -> list[Noun]:
+        """The things in the question that the specialists looked for."""
+        nouns = dict.fromkeys(m.noun for m in find_mentions(normalise(self._query.text)))
+        return [noun for noun in nouns if self._scene.searched(Subject(noun))]
+
     def _relevant(self) -> list[Belief]:
         """The beliefs that bear on the question."""
         query = self._query
-        named = {label for m in find_mentions(normalise(query.text)) for label in m.noun.labels}
+        named = {label for noun in self._named() for label in noun.labels}
         if query.topic is Topic.DESCRIPTION:
             named = named or {belief.object.label for belief in self._scene.beliefs}
         elif query.topic is Topic.ADVICE:
@@ -265,7 +245,9 @@ class Verifier:
             chances += [max(b.probability for b in group) for group in groups.values()]
             blindness = self._scene.blindness(query)
             if groups or not blindness:
-                parts.append(f"I see {wording.listed(list(groups)) or 'no road users there'}.")
+                named = self._named() if query.topic is Topic.DESCRIPTION else []
+                nothing = " or ".join(plural(noun.name) for noun in named) or "road users"
+                parts.append(f"I see {wording.listed(list(groups)) or f'no {nothing} there'}.")
             if blindness:
                 parts.append(wording.sentence(blindness))
         if query.topic is Topic.ADVICE:

@@ -44,7 +44,10 @@ def where_sought(subject: Subject) -> str:
         parts.append(f"to the {subject.beside[0]} of the {subject.beside[1].name}")
     if subject.range_m:
         low, high = subject.range_m
-        near, far = f"beyond {low:g} m" * (low > 0), f"within {high:g} m" * (high < float("inf"))
+        near, far = (
+            f"beyond {round(low, 1):g} m" * (low > 0),
+            f"within {round(high, 1):g} m" * (high < float("inf")),
+        )
         parts.append(listed([part for part in (near, far) if part]))
     return " ".join(parts) or "in view"
 

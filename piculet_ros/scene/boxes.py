@@ -65,8 +65,8 @@ def share_inside(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
 
 
 def _areas(first: ArrayLike, second: ArrayLike) -> tuple[NDArray[np.float64], ...]:
-    a = np.asarray(first, np.float64).reshape(-1, 1, 4)
-    b = np.asarray(second, np.float64).reshape(1, -1, 4)
-    overlap = np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
-    sides = (overlap.clip(0), a[..., 2:] - a[..., :2], b[..., 2:] - b[..., :2])
-    return tuple(side.prod(-1) for side in sides)
+    left, top, right, bottom = np.asarray(first, np.float64).reshape(-1, 4).T[..., None]
+    x1, y1, x2, y2 = np.asarray(second, np.float64).reshape(-1, 4).T
+    across = np.maximum(np.minimum(right, x2) - np.maximum(left, x1), 0)
+    down = np.maximum(np.minimum(bottom, y2) - np.maximum(top, y1), 0)
+    return across * down, (right - left) * (bottom - top), (x2 - x1) * (y2 - y1)

@@ -9,7 +9,7 @@ import pytest
 from piculet_ros.errors import InputError
 from piculet_ros.reasoning.mllm.base import Stopped
 from piculet_ros.reasoning.reasoner import Reasoner
-from piculet_ros.reasoning.settings import ReasonerSettings
+from piculet_ros.reasoning.settings import BRIEF_TOKENS, ReasonerSettings
 from piculet_ros.reasoning.spent import Spent
 from piculet_ros.scene.answer import Verdict
 from piculet_ros.scene.facts import Health, Look, SceneFacts, SceneObject, SceneText
@@ -183,6 +183,43 @@ def test_a_hurry_cuts_refinement_but_not_what_the_answer_needs():
     answer = Models(yes=0.9).ask("Is there a car on fire?", scene, hurry=lambda: True, spent=spent)
     assert (answer.short, answer.rounds, spent.more_rounds) == ("yes", 0, True)
     assert Models("Wet.").ask("How is the weather?", scene, hurry=lambda: True).text == "Wet."
+
+
+def test_a_qualifier_stops_at_the_deadline_and_says_how_far_it_got():
+    models, street = Models(yes=0.05), view(*(thing("car", 130 * n) for n in range(9)))
+    crops_as_seconds = models.shown.__len__
+    reasoner = Reasoner(ReasonerSettings(), lambda: models, lambda: models, crops_as_seconds)
+    answer = reasoner.ask("Is there a car on fire?", [street], deadline_s=4)
+    assert (len(models.shown), answer.short, answer.out_of_time) == (4, None, True)
+    assert answer.reason == "I have judged only 4 of 9 cars, and among those I see no cars on fire"
+
+
+@pytest.mark.parametrize(
+    "question", ["Is the nearest car parked?", "Where is the next parked car?"]
+)
+def test_nothing_behind_the_nearest_that_fits_is_judged(question):
+    street = view(*(thing("car", 130 * n, distance_m=5 + n) for n in range(9)))
+    answer = (models := Models(yes=0.95)).ask(question, street)
+    assert len(models.shown) == 1 and not answer.abstained
+
+
+def test_a_description_denies_only_what_it_looked_for():
+    street = view(thing("car", 100), thing("car", 1000))
+    assert Models().ask("Describe the buses.", street).text == "I see no buses there."
+    assert "2 cars" in Models().ask("Describe what is on the left and right.", street).text
+
+
+def test_no_go_ahead_slips_into_another_answer():
+    answer = Models("It is dry. You can go.").ask("How is the weather?", view())
+    assert answer.text == "It is dry."
+
+
+def test_a_closed_question_keeps_to_max_tokens():
+    models, limits = Models(), []
+    models.generate = lambda picture, prompt, max_tokens, stop: limits.append(max_tokens) or ["2"]
+    for most in (3, 96):
+        models.ask("How many lanes are there?", view(), max_tokens=most)
+    assert limits == [3, BRIEF_TOKENS]
 
 
 def test_a_cancel_and_a_bad_question_raise():

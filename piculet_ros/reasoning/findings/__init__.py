@@ -4,9 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from piculet_ros.reasoning import wording
 from piculet_ros.reasoning.beliefs import Scene
 from piculet_ros.reasoning.findings import counts, values, writing
-from piculet_ros.reasoning.findings.finding import Finding, cannot_tell, unjudged, yes_or_no
+from piculet_ros.reasoning.findings.finding import (
+    Finding,
+    cannot_tell,
+    matching,
+    unjudged,
+    yes_or_no,
+)
 from piculet_ros.reasoning.language.query import Query, Topic
 
 _FINDERS: dict[Topic, Callable[[Scene, Query], Finding]] = {
@@ -33,10 +40,25 @@ def covers(scene: Scene, query: Query) -> bool:
 
 def find(scene: Scene, query: Query) -> Finding:
     """Answer a query that the scene `covers`."""
-    subject = query.subject
-    if subject and unjudged(scene, query):
-        return cannot_tell(f"I have not judged whether this is a {subject.qualified}")
+    if waiting := unjudged(scene, query):
+        return _unfinished(scene, query, len(waiting))
     finding = _FINDERS[query.topic](scene, query)
     if query.expected is None or finding.reason or query.topic is Topic.TEXT:
         return finding
     return yes_or_no(finding.short == query.expected, finding)
+
+
+def _unfinished(scene: Scene, query: Query, waiting: int) -> Finding:
+    """How far the MLLM got with a qualifier's crops. The rest may hold anything."""
+    subject = query.subject
+    assert subject
+    judged = sum(subject.test in belief.fits for belief in scene.about(subject, query.in_picture))
+    if not judged:
+        return cannot_tell(f"I have not judged whether this is a {subject.qualified}")
+    fitting, everything = (
+        matching(scene, query),
+        wording.counted(judged + waiting, subject.noun.name),
+    )
+    so_far = wording.sought(subject, len(fitting)).removesuffix(" in view")
+    reason = f"I have judged only {judged} of {everything}, and among those I see {so_far}"
+    return cannot_tell(reason, about=fitting)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from piculet_ros.reasoning import wording
-from piculet_ros.reasoning.beliefs import PLAUSIBLE, Scene, likely
+from piculet_ros.reasoning.beliefs import PLAUSIBLE, Belief, Scene, likely
 from piculet_ros.reasoning.findings.finding import (
     Finding,
     cannot_tell,
@@ -34,7 +34,7 @@ def existence(scene: Scene, query: Query) -> Finding:
         both = _joined([replace(part, text=part.text.partition(". ")[2]) for part in deciding])
         return yes_or_no(deciding[0].short == "yes", both)
     beliefs = matching(scene, query)
-    chances = _count_chances(scene, query)
+    chances = _count_chances(scene, query, beliefs)
     low, high = query.how_many
     allowed = np.array([low <= count <= high for count in range(len(chances))])
     # An exact count is judged as `how many` would be, so that the two never disagree.
@@ -45,11 +45,11 @@ def existence(scene: Scene, query: Query) -> Finding:
     if count < low or count <= high < inf:  # one more object could change the answer
         if gap := _gap(scene, query):
             return cannot_tell(gap, final=not likely(beliefs) and not scene.seeing)
-        return yes_or_no(yes, _perhaps_more(scene, query, count, chance))
+        return yes_or_no(yes, _perhaps_more(scene, query, beliefs[:count], chance))
     # Boxes in one picture err together, so several doubtful ones make no certainty.
     if yes and low:
         chance = min(chance, max(LIKELY, beliefs[ceil(low) - 1].probability))
-    return yes_or_no(yes, _tally(scene, query, count, chance))
+    return yes_or_no(yes, _tally(scene, query, beliefs[:count], chance))
 
 
 def count_of(scene: Scene, query: Query) -> Finding:
@@ -58,26 +58,26 @@ def count_of(scene: Scene, query: Query) -> Finding:
     if gap := _gap(scene, query):
         so_far = f"; I do see {wording.sought(query.subject, len(likely(beliefs)))}"
         return cannot_tell(gap + so_far * bool(likely(beliefs)), final=True, about=likely(beliefs))
-    chances = _count_chances(scene, query)
+    chances = _count_chances(scene, query, beliefs)
     count = _likeliest(chances)
-    return _perhaps_more(scene, query, count, float(chances[count]))
+    return _perhaps_more(scene, query, beliefs[:count], float(chances[count]))
 
 
 def more(scene: Scene, query: Query) -> Finding:
     first, second = (count_of(scene, alone) for alone in _each_alone(query))
     if first.reason or second.reason:
         return first if first.reason else second
-    ours, theirs = (_count_chances(scene, q) for q in _each_alone(query))
+    ours, theirs = (_count_chances(scene, q, matching(scene, q)) for q in _each_alone(query))
     chance = float(np.tril(np.outer(ours, theirs), -1).sum())
     yes = len(first.evidence) * (first.short != "0") > len(second.evidence) * (second.short != "0")
     both = replace(_joined([first, second]), confidence=chance if yes else 1 - chance)
     return yes_or_no(yes, both)
 
 
-def _count_chances(scene: Scene, query: Query) -> NDArray[np.float64]:
+def _count_chances(scene: Scene, query: Query, beliefs: Sequence[Belief]) -> NDArray[np.float64]:
     """The probability of each count, taking the beliefs as independent."""
     assert query.subject
-    chances, beliefs = np.ones(1), matching(scene, query)
+    chances = np.ones(1)
     # Many very weak boxes do not add up to an object.
     for belief in (belief for belief in beliefs if belief.probability >= PLAUSIBLE):
         real = min(belief.probability, belief.fits.get(query.subject.test, 1.0))
@@ -91,9 +91,9 @@ def _likeliest(chances: NDArray[np.float64]) -> int:
     return 0 if chances[0] > 0.5 else 1 + int(chances[1:].argmax())
 
 
-def _perhaps_more(scene: Scene, query: Query, count: int, chance: float) -> Finding:
+def _perhaps_more(scene: Scene, query: Query, seen: Sequence[Belief], chance: float) -> Finding:
     """A tally that an object which the detector missed would overturn."""
-    finding = _tally(scene, query, count, chance * (1 - scene.weights.missed))
+    finding = _tally(scene, query, seen, chance * (1 - scene.weights.missed))
     return replace(finding, hasty=not scene.looked_closely(query))
 
 
@@ -101,6 +101,8 @@ def _gap(scene: Scene, query: Query) -> str:
     """Why the objects found may not be all that fit."""
     subject = query.subject
     assert subject
+    if not (subject.range_m or subject.state):
+        return scene.blindness(query)
     wider = likely(scene.about(replace(subject, range_m=None, state=None), query.in_picture))
     if subject.range_m and (unranged := [b for b in wider if b.object.distance_m is None]):
         return no_distance(unranged[0])
@@ -109,11 +111,11 @@ def _gap(scene: Scene, query: Query) -> str:
     return scene.blindness(query)
 
 
-def _tally(scene: Scene, query: Query, count: int, chance: float) -> Finding:
-    """A finding that `count` things fit, worded with their places."""
+def _tally(scene: Scene, query: Query, seen: Sequence[Belief], chance: float) -> Finding:
+    """A finding that these things fit, worded with their places."""
     subject = query.subject
     assert subject
-    seen = matching(scene, query)[:count]
+    count = len(seen)
     if subject.test and count == 0:  # as sure as the best of the rejected was doubtful
         rejected = scene.about(subject, query.in_picture)
         chance *= 1 - max(

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from math import inf
 
 from piculet_ros.reasoning.beliefs import PLAUSIBLE, Belief, Scene, likely, presupposed
-from piculet_ros.reasoning.language.query import Query, Subject, Topic
+from piculet_ros.reasoning.language.query import Query, Topic
 from piculet_ros.scene.answer import Evidence
 from piculet_ros.specialists.base import LIKELY
 
@@ -45,9 +46,9 @@ def yes_or_no(yes: bool, finding: Finding) -> Finding:
     return replace(finding, text=f"{short.capitalize()}. {finding.text}".strip(), short=short)
 
 
-def matching(scene: Scene, query: Query, subject: Subject | None = None) -> list[Belief]:
+def matching(scene: Scene, query: Query) -> list[Belief]:
     """The beliefs that fit the subject, qualifier included, the likeliest first."""
-    subject = subject or query.subject
+    subject = query.subject
     assert subject
     beliefs = scene.about(subject, query.in_picture)
     if subject.nearest:
@@ -69,8 +70,12 @@ def unjudged(scene: Scene, query: Query) -> list[Belief]:
     fewest, most = query.how_many
     if query.topic is Topic.EXISTENCE and most == inf and len(passed) >= fewest:
         return []
-    waiting = [belief for belief in likely(beliefs) or beliefs if subject.test not in belief.fits]
-    return sorted(waiting, key=Belief.nearness)
+    queue = sorted(likely(beliefs) or beliefs, key=Belief.nearness)
+    if subject.nearest and query.topic is Topic.EXISTENCE:
+        queue = sorted(presupposed(beliefs), key=Belief.nearness)[:1]
+    elif subject.nearest and likely(beliefs):  # None behind the first that fits can matter.
+        queue = list(takewhile(lambda belief: belief.fits.get(subject.test, 0) < LIKELY, queue))
+    return [belief for belief in queue if subject.test not in belief.fits]
 
 
 def frames(scene: Scene, query: Query) -> list[Evidence]:

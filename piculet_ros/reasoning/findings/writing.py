@@ -14,6 +14,7 @@ from piculet_ros.reasoning.findings.finding import (
     matching,
     yes_or_no,
 )
+from piculet_ros.reasoning.language.nouns import STOP_SIGN
 from piculet_ros.reasoning.language.query import Query
 from piculet_ros.scene.answer import Evidence
 from piculet_ros.scene.boxes import share_inside
@@ -21,13 +22,14 @@ from piculet_ros.scene.facts import SceneFacts, SceneObject, SceneText
 
 
 def text_in_view(scene: Scene, query: Query) -> Finding:
-    views = [view.facts for view in scene.facing(query) if view in scene.seeing]
+    facing = scene.facing(query)
+    views = [view.facts for view in facing if view in scene.seeing]
     read = [each for facts in views for each in _written(facts)]
     unread = views and not any("text" in facts.searched_labels for facts in views)
     read += [
         ("STOP", belief.evidence())
         for belief in likely(scene.beliefs)
-        if belief.object.label == "stop sign"
+        if belief.object.label == STOP_SIGN and belief.view in facing
     ]
     if query.subject:
         boxes = [belief.object.box_xyxy for belief in presupposed(matching(scene, query))]

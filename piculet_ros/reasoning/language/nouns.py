@@ -23,9 +23,6 @@ class Noun:
     """A taxi is a car, but only the MLLM can tell whether a car is a taxi."""
 
 
-VEHICLE = Noun("vehicle", VEHICLES)
-
-
 @dataclass(frozen=True)
 class Mention:
     noun: Noun
@@ -35,12 +32,12 @@ class Mention:
 
 
 _SYNONYMS = {
-    "pedestrian": "walker, passerby, passer by, passers by, passersby",
+    "pedestrian": "ped, walker, passerby, passer by, passers by, passersby",
     "car": "automobile, auto, motorcar, motor car, passenger car, passenger vehicle",
     "truck": "lorry, hgv, goods vehicle, heavy goods vehicle",
     "bus": "coach, omnibus, busses",
     "bicycle": "bike, cycle, pushbike, push bike, pedal bike, pedal cycle",
-    "motorcycle": "motorbike, motor bike, motor cycle, moped, scooter",
+    "motorcycle": "motorbike, moto, motor bike, motor cycle, moped, scooter",
     "train": "tram, streetcar",
     LIGHT: "traffic signal, stoplight, stop light, signal light, traffic lamp, signal head, "
     "traffic control signal, traffic control light, traffic signal light, light, signal",
@@ -104,6 +101,7 @@ def _spellings() -> Iterator[tuple[str, Noun]]:
 
 _SINGULAR = {word: noun for word, noun in _spellings() if word}
 _NOUNS = {plural(word): noun for word, noun in _SINGULAR.items()} | _SINGULAR
+VEHICLE = _NOUNS["vehicle"]
 _MENTION = re.compile(rf"\b(?:{'|'.join(sorted(_NOUNS, key=len, reverse=True))})\b")
 
 # A bus stop is no bus, a street light no traffic light, and our own car is not in view.
@@ -113,13 +111,19 @@ _MODIFIES = re.compile(
     r"|crossing(?! +(?:the|in|at|from|my|our)))"
     r"s?\b"
 )
+_DETERMINER = re.compile(r"(?:\b(?:an?|any|the|this|that|whose|his|her|human|one|no)|'s) $")
 _OURS = re.compile(r"\b(?:ego|my|our|your|own) $")
 _OTHER_LAMP = re.compile(
     r"\b(?:street|brake|tail|head|rear|fog|hazard|turn|warning|city|neon|natural|bright|low|its"
     r"|their|with|of|enough|is it|flashing|emergency|sun|day|the use of) $"
 )
-_LIGHT_AS_ADJECTIVE = re.compile(r" (?:traffic|rain|snow|blue|gray|brown|color(?:ed)?)\b")
-_LONG_NOUNS = [word for word in _NOUNS if len(word) > 6 and " " not in word] + ["traffic"]
+_LIGHT_AS_ADJECTIVE = re.compile(r" (?:traffic|rain|snow|blue|gray|brown|colored|reflect\w*)\b")
+# Not the narrower ones, nor those off the road, or an office would be an officer.
+_LONG_NOUNS = ["traffic"] + [
+    word
+    for word, noun in _NOUNS.items()
+    if len(word) > 6 and " " not in word and not noun.narrower and noun.labels <= ROAD_USERS
+]
 
 
 def find_mentions(text: str) -> list[Mention]:
@@ -131,11 +135,13 @@ def find_mentions(text: str) -> list[Mention]:
         if word.rstrip("s") in ("light", "signal") and (
             _OTHER_LAMP.search(before)
             or _LIGHT_AS_ADJECTIVE.match(text, match.end())
-            or re.search(r"\btraffic is $", before)
+            or re.search(r"\btraffic is $|s' $|(?:car|truck|bus|vehicle)'s $", before)
         ):
             continue
         definite = re.search(r"\bis (?:the|that|this) $", before)
         if not (is_plural or definite) and _MODIFIES.match(text, match.end()):
+            continue
+        if word == "face" and not _DETERMINER.search(before):
             continue
         if not (noun.labels <= VEHICLES and _OURS.search(before)):
             found.append(Mention(noun, *match.span(), is_plural))

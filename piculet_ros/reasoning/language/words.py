@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Mapping
 
 NUMBER_WORDS = """
     zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
@@ -13,11 +14,14 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 _VALUES = {word: n for n, word in enumerate(NUMBER_WORDS)} | {
     word: 20 + 10 * n for n, word in enumerate(_TENS)
 }
-NUMBER = (
-    rf"(?:\d{{1,9}}(?:\.\d+)?|(?:{'|'.join(_TENS)})[ -](?:{'|'.join(NUMBER_WORDS[1:10])})\b"
-    rf"|(?:{'|'.join(_VALUES)})\b)"
+_UNDER_100 = (
+    rf"(?:(?:{'|'.join(_TENS)})[ -](?:{'|'.join(NUMBER_WORDS[1:10])})|{'|'.join(_VALUES)})\b"
 )
-METRES = r" ?(?:m|met(?:er|re)s?)\b"
+NUMBER = (
+    rf"(?:\d{{1,9}}(?:\.\d+)?|(?:a|one) (?:dozen\b|hundred\b(?: (?:and )?{_UNDER_100})?)"
+    rf"|{_UNDER_100})"
+)
+LENGTH_UNIT = r" ?(?:m|met(?:er|re)s?|ft|feet|foot|yds?|yards?)\b"
 
 LIGHT_COLOURS = ("red", "yellow", "green")
 LIGHT_COLOUR = "(?:red|yellow|green)"
@@ -31,31 +35,31 @@ PICTURE = (
 # So a word missing from this list costs time, while a word wrongly in it loses meaning.
 FILLER = frozenset(
     """
-    a an the this that these those it its there here they them any some one ones such kind sort
-    type is are am be been being do does did can could would will may might shall have has had got
-    get i me my we us our you your s of in on at to from by for with within inside into as so and
-    or if whether what which how please kindly tell say know let give report state confirm check
-    verify determine identify indicate provide answer question wonder wondering want need like
-    think believe curious quick quickly hey hi hello ok okay piculet thanks thank just also too
-    really actually exactly precisely currently current presently now today moment time present
-    presence exist exists existence see sees seen seeing spot spots spotted notice noticed
-    noticeable detect detects detected detectable find finds found observe observed observable
-    discern perceive recognize recognise make out catch glimpse pick picked up look looking able
-    happen happens chance visible visibly view viewable sight show shows shown showing appear
-    appears appearing apparent contain contains contained include includes included feature
-    features featured depict depicts depicted display displays displayed pictured captures
-    captured capturing caught recorded located situated positioned placed sit sits lie lies
-    anywhere somewhere around about nearby surroundings vicinity area part scene image picture pic
-    photo photograph frame snapshot shot footage screen feed capture video camera cameras cam
-    dashcam dash field given provided attached windshield windscreen through based according true
-    case correct possible possibly instance instances example evidence even single total
-    altogether overall separate distinct individual different yes involve involves hold holds expect
-    should occupy occupies identified identifiable scan scanning examine inspect study analyze
-    analyse review consider judging locate search carefully closely roughly approximately
-    estimate guess reckon suppose sure certain needs information actual
-    clearly glance quickly immediately overall entire whole recording
-    observation footage onboard environment spotted sighted witness
-    encounter
+    a an the this that these those it its there here they them any some one ones such kind sort type
+    is are am be been being do does did can could would will may might shall have has had got get i
+    me my we us our you your s of in on at to from by for with within inside into as so and or if
+    whether what which how please kindly tell say know let give report state confirm check verify
+    determine identify indicate provide answer question wonder wondering want need like think
+    believe curious quickly hey hi hello ok okay piculet thanks thank just also too really actually
+    exactly precisely currently current presently now today moment time present presence exist
+    exists existence see sees seen seeing spot spots spotted notice noticed noticeable detect
+    detects detected detectable find finds found observe observed observable discern perceive
+    recognize recognise make out catch glimpse pick picked up look looking able happen happens
+    chance visible visibly view viewable sight show shows shown showing appear appears appearing
+    apparent contain contains contained include includes included feature features featured depict
+    depicts depicted display displays displayed pictured captures captured capturing caught recorded
+    located situated positioned placed sit sits lie lies anywhere somewhere around about nearby
+    surroundings vicinity area part scene image picture pic photo photograph frame snapshot shot
+    footage screen feed capture video camera cameras cam dashcam dash field given provided attached
+    windshield windscreen through based according true case correct possible possibly instance
+    instances example evidence even single total altogether overall separate distinct individual
+    different yes involve involves hold holds expect should occupy occupies identified identifiable
+    scan scanning examine inspect study analyze analyse review consider judging locate search
+    carefully closely roughly approximately estimate guess reckon suppose sure certain needs
+    information actual clearly glance immediately entire whole recording observation onboard
+    environment sighted witness encounter was were maybe perhaps probably surely definitely likely
+    made counted among amongst clip stream pls plz thx atm yet either scenario situation detector
+    picking lol output
     """.split()
 )
 
@@ -72,7 +76,8 @@ _RESPELT = {
     r"\bgrey\b": "gray",
     r"\bamber\b": "yellow",
     r"\bcentre\b": "center",
-    r"(?<=[a-z])-(?=[a-z])": " ",
+    r"\bno(?:body|[ -]one)\b(?![ -]way)": "no person",
+    r"(?<=\w)-(?=[a-z])": " ",
     r"\s+": " ",
 }
 
@@ -80,14 +85,22 @@ _RESPELT = {
 def normalise(text: str) -> str:
     """Lower case, with one spelling of each word and no contractions."""
     text = unicodedata.normalize("NFKC", text).lower().replace("\u2019", "'")
-    for pattern, spelling in _RESPELT.items():
+    return respell(text, _RESPELT).strip()
+
+
+def respell(text: str, spellings: Mapping[str, str]) -> str:
+    for pattern, spelling in spellings.items():
         text = re.sub(pattern, spelling, text)
-    return text.strip()
+    return text
 
 
 def to_number(text: str) -> float:
     """The value of a match of NUMBER."""
-    return float(text) if text[0].isdigit() else sum(_VALUES[w] for w in re.split("[ -]", text))
+    if text[0].isdigit():
+        return float(text)
+    text = re.sub(r"^\w+ (?=dozen|hundred)", "", text)
+    values = _VALUES | {"dozen": 12, "hundred": 100, "and": 0}
+    return sum(values[word] for word in re.split("[ -]", text))
 
 
 def content_words(text: str, also_filler: str = "") -> list[str]:

@@ -18,6 +18,18 @@ SOME = (1, inf)
         ("The sky is blue.", []),
         ("There is a bus stop beside our car.", []),
         ("There are three", []),
+        ("A man is reading a newspaper.", [("existence", "man", SOME)]),
+        ("The road is not empty.", []),
+        ("The speed limit is not 50.", []),
+        ("The speed limit is one hundred km/h.", [("text", "speed limit 100", SOME)]),
+        ("The light isn't red.", [("existence", "no red light", (0, 0))]),
+        ("The light turned from red to green.", [("light_state", "green light", SOME)]),
+        ("There are more than five cars.", [("count", "more than five cars", (6, inf))]),
+        ("There are 3-4 cars.", [("count", "3-4 cars", (3, 4))]),
+        ("Cars: 3", [("count", "3 cars", (3, 3))]),
+        ("The number 9 bus has left the stop.", [("existence", "bus", SOME)]),
+        ("A car is parked, with trees on the left.", [("existence", "car", SOME)]),
+        ("A truck is 12 m long.", [("existence", "truck", SOME)]),
         ("A bus is waiting.", [("existence", "bus", SOME)]),
         ("There are three cars on the left.", [("count", "3 cars, left", (3, 3))]),
         ("One car is parked.", [("count", "1 car", SOME)]),
@@ -63,6 +75,40 @@ def test_sentences_do_not_end_inside_numbers_or_quotations():
 def test_a_count_is_found_whatever_follows(number, noun, side, noise):
     claim = read_claims(f"I can see {number} {noun} on the {side} {noise}.")[0].query
     assert (claim.how_many, claim.subject.places) == ((number, number), {side})
+
+
+NOUNS = {"cars": "car", "buses": "bus", "lorries": "truck", "people": "person"}
+DENIALS = (
+    "there are no {}",
+    "there aren't any {}",
+    "I couldn't find any {}",
+    "the image doesn't include {}",
+    "the street lacks {}",
+    "{} cannot be seen",
+    "{} are nowhere in sight",
+)
+SAYINGS = [
+    *((words, (0, 0)) for words in DENIALS),
+    ("there are {}", SOME),
+    ("some {} are waiting", SOME),
+    ("three {} are waiting", (3, 3)),
+    ("there are at least 4 {}", (4, inf)),
+    ("there are no more than two {}", (0, 2)),
+]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(
+    st.lists(st.tuples(st.sampled_from(SAYINGS), st.sampled_from(sorted(NOUNS))), max_size=4),
+    st.sampled_from([". ", "; ", ", but ", ", and ", "\n- "]),
+    st.sampled_from([str, str.upper]),
+)
+def test_each_clause_gives_its_own_claim_whatever_its_neighbours_say(clauses, joint, case):
+    text = case(joint.join(words.format(noun) for (words, _), noun in clauses))
+    queries = [claim.query for each in split_sentences(text) for claim in read_claims(each)]
+    assert [(query.subject.noun.name, query.how_many) for query in queries] == [
+        (NOUNS[noun], span) for (_, span), noun in clauses
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from math import inf
 
 import pytest
@@ -19,6 +20,12 @@ COVERED = {
         "Yes or no: does this picture contain a bus?",
         "I'd like to know if there's a bus in the frame.",
         "Is there at least one bus here? Please answer yes or no.",
+        "Excuse me, would you mind telling me if there is a bus? Thanks in advance!",
+        "My friend wants to know whether there's a bus",
+        "dont u see a bus",
+        "There's a bus, isn't there?",
+        "Am I right that there's a bus?",
+        "Q: BUS ANYWHERE NEAR ME?? (y/n) Keep it short.",
     ],
     (Topic.EXISTENCE, "pedestrian"): [
         "Is anyone on foot in this scene?",
@@ -31,6 +38,8 @@ COVERED = {
         "Count the lorries.",
         "What's the number of trucks you can see?",
         "Truck count?",
+        "# of trucks",
+        "how mnay lorries r there",
     ],
     (Topic.SIDE, "car"): [
         "Is the car on the left or on the right?",
@@ -38,10 +47,18 @@ COVERED = {
         "Left or right: where is the car?",
         "Does the car appear on the left-hand side or the right-hand side?",
     ],
-    (Topic.DISTANCE, "car"): ["How far is the nearest car?", "What's the distance to the car?"],
+    (Topic.DISTANCE, "car"): [
+        "How far is the nearest car?",
+        "How far am I from the car?",
+        "car distance",
+    ],
+    (Topic.PLACE, "truck"): ["wheres the truck", "Where is the truck in relation to my car?"],
+    (Topic.EXISTENCE, "car or bus"): ["Is there a car or a bus?", "Any cars and/or buses?"],
     (Topic.LIGHT, "traffic light"): [
         "What colour is the traffic light?",
         "What is the signal showing?",
+        "light colour?",
+        "The light's green, isn't it?",
         "Is the light red or green?",
         "Red, amber or green: what does the stoplight show?",
     ],
@@ -50,6 +67,7 @@ COVERED = {
         "How fast am I allowed to drive here?",
         "What speed limit is posted?",
         "Read the speed limit sign.",
+        "Are we in a 30 zone?",
     ],
 }
 
@@ -76,6 +94,15 @@ def test_ordinary_wordings_are_covered_by_the_facts(question, topic, noun):
         ("Is there a car that is not white?", "not white"),
         ("Which side is the blue truck on?", "blue"),
         ("Is there a zorbulous bus?", "zorbulous"),
+        ("Is the traffic light on?", "light on"),
+        ("Is the pedestrian okay?", "okay"),
+        ("Is anyone looking at us?", "looking at us"),
+        ("Is there a person with a camera?", "with a camera"),
+        ("Is there a pedestrian in the street?", "in the street"),
+        ("Does anyone need help?", "help"),
+        ("I need wheelchair access, is there a bus?", "wheelchair"),
+        ("Is there a number 9 bus?", "number 9"),
+        ("Has the bus left?", "left"),
     ],
 )
 def test_a_qualifier_is_never_dropped(question, kept):
@@ -91,12 +118,22 @@ def test_a_qualifier_is_never_dropped(question, kept):
         ("Are all the cars parked?", Topic.OTHER, Form.YES_NO),
         ("How many lanes are there?", Topic.OTHER, Form.NUMBER),
         ("How many wheels does the bus have?", Topic.DETAIL, Form.NUMBER),
+        ("What is the number of the bus?", Topic.DETAIL, Form.OPEN),
         ("What colour is the truck?", Topic.DETAIL, Form.COLOUR),
         ("Is it day or night?", Topic.OTHER, Form.OPEN),
         ("Can you describe the scene?", Topic.DESCRIPTION, Form.OPEN),
         ("Is it safe to turn left?", Topic.ADVICE, Form.OPEN),
         ("What does the sign say?", Topic.TEXT, Form.OPEN),
         ("Are there more cars than trucks?", Topic.MORE, Form.YES_NO),
+        ("Is there an office nearby?", Topic.OTHER, Form.YES_NO),
+        ("Is there a bus that is not on the left?", Topic.OTHER, Form.YES_NO),
+        ("Is there a traffic light that is not red?", Topic.OTHER, Form.YES_NO),
+        ("Is there a car on the left and a bus on the right?", Topic.OTHER, Form.YES_NO),
+        ("How many cars and how many trucks?", Topic.DESCRIPTION, Form.OPEN),
+        ("Am I good to go?", Topic.ADVICE, Form.OPEN),
+        ("Could I nip past the bus?", Topic.ADVICE, Form.OPEN),
+        ("Is there room to overtake the truck?", Topic.ADVICE, Form.OPEN),
+        ("Is the left lane clear?", Topic.ADVICE, Form.OPEN),
     ],
 )
 def test_a_keyword_alone_does_not_decide_the_topic(question, topic, form):
@@ -111,10 +148,35 @@ def test_a_keyword_alone_does_not_decide_the_topic(question, topic, form):
         ("Are there at least three cars?", (3, inf)),
         ("Are there more than 2 cars?", (3, inf)),
         ("Are there two people in the image?", (2, 2)),
+        ("3+ cars?", (3, inf)),
+        ("Are there three cars or more?", (3, inf)),
+        ("Are there no more than two cars?", (0, 2)),
+        ("Are there between 2 and 4 cars?", (2, 4)),
+        ("Is the number of cars greater than 2?", (3, inf)),
+        ("So there aren't any buses?", (0, 0)),
+        ("Is nobody around?", (0, 0)),
+        ("Within 10 m, is there anyone?", (1, inf)),
     ],
 )
 def test_numbers_and_denials(question, how_many):
-    assert read_question(question).how_many == how_many
+    query = read_question(question)
+    assert (query.topic, query.how_many, query.subject.test) == (Topic.EXISTENCE, how_many, "")
+
+
+@pytest.mark.parametrize(
+    ("words", "range_m"),
+    [
+        ("< 20 m", (0, 20)),
+        ("no more than twenty metres away", (0, 20)),
+        ("inside a 20-metre radius", (0, 20)),
+        ("within 100 feet", (0, 30.48)),
+        ("between 5 and 10 m away", (5, 10)),
+        ("at least 50 m away", (50, inf)),
+    ],
+)
+def test_ranges(words, range_m):
+    subject = read_question(f"Any cars {words}?").subject
+    assert subject.range_m == pytest.approx(range_m) and not subject.test
 
 
 def test_places_and_ranges():
@@ -129,14 +191,31 @@ def test_an_empty_or_endless_question_is_refused(question):
         read_question(question)
 
 
-WORDS = (
-    "is are there a the no not or and than more car bus trucks light red left right of how many "
-    "far speed limit 50 two within m what which side colour say sign , ? ( ' person nearest count"
-).split()
+BEFORE = st.sampled_from(["", "Hi! ", "sorry to bother you, ", "Q: ", "um, ", "Quick question - "])
+AFTER = st.sampled_from(["", "?", " ?!", "? Thanks!", " pls", "? Be brief.", ", mate?"])
+CASES = st.sampled_from([str, str.upper, str.lower, str.title])
 
 
-@settings(derandomize=True, max_examples=500, deadline=None)
-@given(st.lists(st.sampled_from(WORDS) | st.text(max_size=4), max_size=14))
-def test_any_text_is_read_and_kept_whole(words):
-    question = " ".join([*words, "?"])
-    assert read_question(question).text == question
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(
+    BEFORE,
+    st.sampled_from(["Is there a bus on my left", "How many cars are there", "Where is the truck"]),
+    AFTER,
+    CASES,
+)
+def test_manners_and_case_change_nothing(before, question, after, case):
+    plain, dressed = read_question(question), read_question(case(before + question + after))
+    assert replace(dressed, text=question) == plain
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(
+    BEFORE,
+    st.sampled_from(
+        ["Is there a {} car", "How many cars are {}", "Any bus in the {}", "{}: how far is the car"]
+    ),
+    st.text("bcdfgkpvz", min_size=3, max_size=8),
+    AFTER,
+)
+def test_an_unknown_word_is_never_dropped(before, question, word, after):
+    assert word in read_question(before + question.format(word) + after).subject.test
