@@ -1,4 +1,4 @@
-"""Reproduce the accuracy figures of docs/perception.md.
+"""Reproduce perception's accuracy figures in docs/benchmarks.md.
 
     python scripts/score_perception DATA [PART ...]
 
