@@ -19,13 +19,15 @@ from piculet_ros.nodes.settings import NAMESPACE
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 LOADING = "loading; a first start downloads models and builds engines, which can take minutes"
+STALL_S = 3.0
+"""Between two reports, which are a second apart."""
 
 
 class PiculetNode(LifecycleNode):
     """Callbacks run on one thread and never wait for a model; slow work goes to `in_background`.
 
     Configuring only starts the loading of models, so that the node can meanwhile say what it is
-    doing and take questions. A subclass fills in the five methods that follow the constructor.
+    doing and take questions. A subclass fills in the six methods that follow the constructor.
     """
 
     def __init__(self, name: str) -> None:
@@ -49,6 +51,9 @@ class PiculetNode(LifecycleNode):
     def stop(self) -> None: ...
 
     def unload(self) -> None: ...
+
+    def drop_backlog(self) -> None:
+        """The process has stood still, so messages that are about to be heard may be old."""
 
     def diagnose(self) -> Iterable[DiagnosticStatus]:
         return ()
@@ -121,6 +126,8 @@ class PiculetNode(LifecycleNode):
     def _report(self) -> None:
         before, now = self._reported, self.now()
         self._reported = now
+        if min(now.steady_s - before.steady_s, now.since(before)) > STALL_S:
+            self.drop_backlog()
         if self.active:
             statuses = [self._time_status(before, now)]
             statuses += self.diagnose()

@@ -103,13 +103,14 @@ class Graph:
         self._feeds.append(stop := lambda: (stopped.set(), thread.join()))
         return stop
 
-    def show(self, rgb):
+    def show(self, rgb, behind_s=0):
         """A best-effort camera, as most drivers are."""
         camera = self.node.create_publisher(Image, self.topic, qos_profile_sensor_data)
         image = write_image(Frame(rgb, frame_id="front_optical"))
 
         def publish():
             image.header.stamp = self.node.get_clock().now().to_msg()
+            image.header.stamp.sec -= behind_s
             camera.publish(image)
 
         return self.feed(publish)

@@ -5,6 +5,7 @@ import json
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -54,6 +55,7 @@ def graph(up_for_module, server, highway, mounted, tmp_path_factory):
     graph = up_for_module(
         *("--camera=/front/image_raw", "--record", "--feedback-store", disk / "feedback.db"),
         *(f"--server=http://127.0.0.1:{server.port}", "--mllm=any", "--nodes=perception,reasoner"),
+        "--no-prepare",  # So that no frame is fetched before a question needs it.
         prefix=mounted("-t", "tmpfs", "-o", "size=16m", "tmpfs", disk),
     )
     graph.topic, graph.disk = "/front/image_raw", Path(f"/proc/{graph.process.pid}/root{disk}")
@@ -132,6 +134,7 @@ def test_a_deadline_holds_when_the_reasoner_hangs(graph):
 
 
 def test_while_perception_hangs_no_answer_rests_on_an_old_frame(graph):
+    graph.next_facts()
     (perception := graph.child("perception")).suspend()
     try:
         with pytest.raises(AskError, match="FRAME_UNAVAILABLE"):
@@ -141,6 +144,28 @@ def test_while_perception_hangs_no_answer_rests_on_an_old_frame(graph):
         perception.resume()
     assert answer.abstained and "too old" in answer.reason
     graph.recover()
+
+
+@pytest.mark.parametrize("node", ["perception", "reasoner"])
+def test_what_piled_up_while_a_node_hung_does_not_pass_for_new(graph, highway, node):
+    """The stamps are on another clock, as a bag's are, so they cannot tell."""
+    graph.stop_camera()
+    stop = graph.show(read_image(highway), behind_s=3600)
+    graph.next_facts(lambda facts: facts.header.stamp.sec < time.time() - 3000)
+    graph.until(lambda: graph.client.ask("Is there a car?").short == "yes")
+    (hung := graph.child(node)).suspend()
+    try:
+        graph.client.wait(lambda: False, 3)
+        stop()
+        graph.client.wait(lambda: False, QuestionSettings().max_age_s + 1)
+    finally:
+        hung.resume()
+    answers, due_s = [], time.monotonic() + 3
+    while time.monotonic() < due_s:
+        answers.append(graph.client.ask("Is there a car?"))
+    graph.stop_camera = graph.show(read_image(highway))
+    graph.recover()
+    assert all(answer.abstained for answer in answers)
 
 
 def test_a_question_whose_camera_stopped_while_it_waited_abstains(graph, highway):

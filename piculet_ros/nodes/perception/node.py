@@ -71,10 +71,13 @@ class PerceptionNode(PiculetNode):
         ]
 
     def stop(self) -> None:
+        self.drop_backlog()
+        self.cameras = []
+
+    def drop_backlog(self) -> None:
         self._rig.close()
         for camera in self.cameras:
             camera.subscription.close()
-        self.cameras = []
         if self.stream:
             self.stream.reset()
 

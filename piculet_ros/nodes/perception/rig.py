@@ -8,7 +8,6 @@ from math import radians, tan
 from typing import Any
 
 from nav_msgs.msg import Odometry
-from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo
 from tf2_msgs.msg import TFMessage
 
@@ -106,6 +105,8 @@ def stated_mount(camera: CameraSettings) -> Mount | None:
     turns_deg = camera.yaw_deg, camera.pitch_deg
     if not any((*position_m, *turns_deg)):
         return None
+    from scipy.spatial.transform import Rotation  # Slow to import.
+
     body = Rotation.from_euler("ZY", turns_deg, degrees=True)
     optical = body * Rotation.from_quat(Mount().rotation_xyzw)
     return Mount(position_m, tuple(optical.as_quat().tolist()))

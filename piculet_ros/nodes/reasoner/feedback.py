@@ -29,12 +29,15 @@ from piculet_ros.nodes.base import PiculetNode
 from piculet_ros.nodes.feedback import SERVICE
 from piculet_ros.nodes.frames import FrameFetcher
 from piculet_ros.scene.answer import Answer
+from piculet_ros.scene.facts import Look
 from piculet_ros.scene.view import View
 
 Codes = Feedback.Response
 
 MOST_WAITING = 64
 """Answers that may wait for their frames. A slow disk must not fill the memory with pixels."""
+WARN_EVERY_S = 60
+"""rclpy counts this for each line of code, so two warnings must not share one."""
 
 
 class FeedbackService:
@@ -61,11 +64,13 @@ class FeedbackService:
             kept = self._worker.submit(self._keep, answer, view)
             kept.add_done_callback(lambda _: self._room.release())
         else:
-            self._warn("answers come faster than their frames can be kept: some cannot be rated")
+            why = "answers come faster than their frames can be kept: some cannot be rated"
+            self._node.get_logger().warning(why, throttle_duration_sec=WARN_EVERY_S)
 
     def _keep(self, answer: Answer, view: View | None) -> None:
         try:
-            if view is None:
+            # To ask a perception that has gone for its frame would hold up all feedback.
+            if view is None or view.facts.look is Look.TOO_OLD:
                 raise InputError("the answer rests on no frame")
             if not self._last or self._last[0] is not view:
                 rgb = view.rgb if view.fetched else self._frames.fetch(view.facts, peek=True)
@@ -81,7 +86,8 @@ class FeedbackService:
             try:
                 self._store.add(exchange, limit_mb=self._settings.feedback_limit_mb)
             except (PiculetError, OSError) as error:
-                self._warn(f"answers are not being recorded: {error}")
+                why = f"answers are not being recorded: {error}"
+                self._node.get_logger().warning(why, throttle_duration_sec=WARN_EVERY_S)
 
     async def _serve(self, request: Feedback.Request, _: Feedback.Response) -> Feedback.Response:
         stored = Future()
@@ -108,9 +114,6 @@ class FeedbackService:
             code = Codes.STORE_FULL if isinstance(error, StoreFull) else Codes.STORE_FAILED
             return Codes(error_code=code, error_msg=str(error))
         return Codes()
-
-    def _warn(self, text: str) -> None:
-        self._node.get_logger().warning(text, throttle_duration_sec=60)
 
 
 def _size(kept: Exchange | str) -> int:

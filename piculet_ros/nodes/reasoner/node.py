@@ -8,6 +8,7 @@ from functools import partial
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
+from rclpy.subscription import Subscription
 from rclpy.task import Future
 
 from piculet_msgs import msg
@@ -44,7 +45,7 @@ class ReasonerNode(PiculetNode):
         self._desk: Desk | None = None
         fetch = FrameFetcher(self).fetch
         self._views = Views(self.topic_name("facts"), fetch, self._settings.max_age_s, self.now())
-        self.create_subscription(msg.SceneFacts, "facts", self._on_facts, MAX_CAMERAS)
+        self._facts = self._subscribe_to_facts()
         self.create_subscription(msg.PerceptionStatus, "perception_status", self._on_status, 1)
         self._answers = self.create_publisher(msg.Answer, "answers", 100)
         self._loads = self.create_publisher(msg.ReasonerLoad, "reasoner_load", 10)
@@ -76,9 +77,17 @@ class ReasonerNode(PiculetNode):
     def unload(self) -> None:
         self._reasoner = self._desk = None
 
+    def drop_backlog(self) -> None:
+        self.destroy_subscription(self._facts)
+        self._facts = self._subscribe_to_facts()
+        self._views.forget(self.now())
+
     def destroy_node(self) -> None:
         self._server.destroy()
         super().destroy_node()
+
+    def _subscribe_to_facts(self) -> Subscription:
+        return self.create_subscription(msg.SceneFacts, "facts", self._on_facts, MAX_CAMERAS)
 
     def _load_models(self) -> None:
         self._head_start.cancel()

@@ -48,6 +48,11 @@ class _Camera:
     direction: SceneFacts | None = None
     """The last facts of any kind, which tell where the camera points."""
 
+    def forget(self, now: Moment) -> None:
+        """Questions then wait for the next look, if frames are coming."""
+        self.view, self.awaited_since_s = None, now.steady_s
+        self.examined.clear()
+
 
 class Views:
     def __init__(
@@ -75,8 +80,7 @@ class Views:
             return
         camera.direction = facts
         if camera.view and _superseded(camera.view.facts, facts):
-            camera.view, camera.awaited_since_s = None, now.steady_s
-            camera.examined.clear()
+            camera.forget(now)
         if facts.look in (Look.CARRIED, Look.TOO_OLD):
             return
         if facts.look is Look.NOT_LOOKED:
@@ -90,6 +94,10 @@ class Views:
         camera.age_when_heard_s = facts.latency_s if lag_s is None else lag_s
         if facts.look is Look.EXAMINED:
             camera.examined.append(facts)
+
+    def forget(self, now: Moment) -> None:
+        for camera in self._cameras.values():
+            camera.forget(now)
 
     def ages_s(self, now: Moment) -> dict[str, float]:
         """The age of each camera's view. One from before a jump back in time is infinitely old."""
