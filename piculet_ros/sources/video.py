@@ -65,7 +65,7 @@ def _decode(
         if packet.pts is not None and packet.time_base:
             end = packet.pts + (packet.duration or 0)
             reached_s = max(reached_s, float(end * packet.time_base))
-        if packet.stream.index != stream.index:
+        if packet.stream_index != stream.index:
             continue
         try:
             yield from stream.decode(packet)

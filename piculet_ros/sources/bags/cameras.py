@@ -83,16 +83,10 @@ class _Vehicle:
         self._newest: dict[str, Entry] = {}
         self._odometry = min(bag.topics(ODOMETRY), key=len, default="")
         self.topics = {*bag.topics(CAMERA_INFO, TF), self._odometry}
-        opening: list[Entry] = []
-        until_ns = None
-        for entry in bag.entries({*cameras, *self.topics}):
-            if until_ns is not None and entry.time_ns > until_ns:
-                break
-            if entry.topic in cameras:
-                until_ns = until_ns or entry.time_ns + LOOK_AHEAD_NS
-            elif until_ns:
-                opening.append(entry)
-        for entry in reversed(opening):
+        first = next(bag.entries(cameras), None)
+        start_ns = first.time_ns if first else 0
+        opening = bag.entries(self.topics, start_ns + LOOK_AHEAD_NS)
+        for entry in reversed([each for each in opening if each.time_ns >= start_ns]):
             self.note(entry)
 
     def note(self, entry: Entry) -> None:

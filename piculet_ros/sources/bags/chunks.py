@@ -17,6 +17,7 @@ from typing import BinaryIO
 
 from piculet_ros.sources.bags.records import (
     MAX_RECORD_BYTES,
+    NEVER_NS,
     Channel,
     Record,
     Salvage,
@@ -37,7 +38,7 @@ class Chunk:
 
     start: int
     end: int
-    first_ns: int = 2**64
+    first_ns: int = NEVER_NS
     keys: set[int] = field(default_factory=set)
     """The channels that it holds messages of."""
 
@@ -57,19 +58,21 @@ class ChunkedFile(ABC):
                 self._rebuild_index(file)
         self._chunks.sort(key=lambda chunk: chunk.first_ns)
 
-    def read(self, keys: Collection[int]) -> Iterator[Record]:
+    def read(self, keys: Collection[int], until_ns: int) -> Iterator[Record]:
         held: list[tuple[int, int, int, bytes]] = []
         order, size = count(), 0
 
-        def release(until_ns: float) -> Iterator[Record]:
+        def release(reached_ns: float) -> Iterator[Record]:
             nonlocal size
-            while held and (held[0][0] <= until_ns or size > MOST_HELD_BYTES):
+            while held and (held[0][0] <= reached_ns or size > MOST_HELD_BYTES):
                 time_ns, _, key, data = heappop(held)
                 size -= len(data) + _BYTES_PER_HELD
                 yield Record(self.channels[key], time_ns, data)
 
         with _WaryFile(self._path) as file:
-            for chunk in (each for each in self._chunks if not each.keys.isdisjoint(keys)):
+            for chunk in self._chunks:
+                if chunk.keys.isdisjoint(keys) or chunk.first_ns > until_ns:
+                    continue
                 yield from release(chunk.first_ns)
                 for key, time_ns, data in self._open_chunk(file, chunk, keys):
                     if key in keys:

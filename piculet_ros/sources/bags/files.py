@@ -20,6 +20,7 @@ from piculet_ros.errors import InputError
 from piculet_ros.sources.bags import mcap, ros1, sqlite
 from piculet_ros.sources.bags.records import (
     MAX_RECORD_BYTES,
+    NEVER_NS,
     ZSTD_MAGIC,
     Record,
     Salvage,
@@ -76,7 +77,7 @@ class BagFile:
 
     def __init__(self, path: Path, cleanup: ExitStack) -> None:
         self._name = path
-        self._warned = False
+        self._causes: set[str] = set()
         if _starts_with(path, ZSTD_MAGIC):
             scratch = cleanup.enter_context(TemporaryDirectory(prefix="piculet-bag-"))
             path = self._unpack(path, Path(scratch, path.stem))
@@ -86,20 +87,19 @@ class BagFile:
         self._storage = kinds[0](path, self._salvage)
         self.channels = set(self._storage.channels.values())
 
-    def records(self, topics: Collection[str]) -> Iterator[Record]:
+    def records(self, topics: Collection[str], until_ns: int = NEVER_NS) -> Iterator[Record]:
         channels = self._storage.channels
         if keys := {key for key, channel in channels.items() if channel.topic in topics}:
-            yield from self._storage.read(keys)
+            yield from self._storage.read(keys, until_ns)
 
     @contextmanager
     def _salvage(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:  # The libraries report damage with a dozen unrelated ones.
-            if not self._warned:
-                cause = stated_cause(error)
+            if (cause := stated_cause(error)) not in self._causes:
                 log.warning("%s is cut off or damaged%s; reading what is whole", self._name, cause)
-            self._warned = True
+            self._causes.add(cause)
 
     def _unpack(self, source: Path, target: Path) -> Path:
         most = max(MAX_RECORD_BYTES, MAX_EXPANSION * source.stat().st_size)

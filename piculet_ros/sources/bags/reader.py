@@ -13,7 +13,14 @@ from rosbags.typesys import TypesysError, get_types_from_msg
 from piculet_ros.errors import InputError
 from piculet_ros.sources.bags import foxglove
 from piculet_ros.sources.bags.files import BagFile, bag_files, warn_of_missing_files
-from piculet_ros.sources.bags.records import ZSTD_MAGIC, Channel, Record, decompress, stated_cause
+from piculet_ros.sources.bags.records import (
+    NEVER_NS,
+    ZSTD_MAGIC,
+    Channel,
+    Record,
+    decompress,
+    stated_cause,
+)
 from piculet_ros.sources.bags.types import (
     CAMERA_INFO,
     CLOCK,
@@ -61,7 +68,7 @@ class Bag:
     def topics(self, *msgtypes: str) -> list[str]:
         return [topic for topic, msgtype in self.types.items() if msgtype in msgtypes]
 
-    def entries(self, topics: Collection[str]) -> Iterator[Entry]:
+    def entries(self, topics: Collection[str], until_ns: int = NEVER_NS) -> Iterator[Entry]:
         """The messages on these topics, in the order recorded."""
         wanted = {
             channel
@@ -69,7 +76,9 @@ class Bag:
             if (topic := _absolute(channel.topic)) in topics and self.types[topic] == msgtype
         }
         for file in self._files:
-            for record in file.records({channel.topic for channel in wanted}):
+            for record in file.records({channel.topic for channel in wanted}, until_ns):
+                if record.time_ns > until_ns:
+                    break
                 if record.channel in wanted and (message := self._decode(record)):
                     yield Entry(_absolute(record.channel.topic), record.time_ns, message)
 

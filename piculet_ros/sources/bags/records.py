@@ -15,6 +15,7 @@ from piculet_ros.errors import InputError
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
+NEVER_NS = 2**63 - 1
 MAX_RECORD_BYTES = 512 << 20
 """Room for the largest picture, at four channels of 16 bits."""
 
@@ -47,8 +48,8 @@ class Storage(Protocol):
 
     channels: dict[int, Channel]
 
-    def read(self, keys: Collection[int]) -> Iterator[Record]:
-        """The records of these channels, in time order."""
+    def read(self, keys: Collection[int], until_ns: int) -> Iterator[Record]:
+        """The records of these channels in time order. It may stop once past `until_ns`."""
 
 
 def check_length(length: int) -> None:
@@ -65,9 +66,9 @@ def decompress(compression: str, data: bytes) -> bytes:
     """As much as can be unpacked, even if the end of the data is missing."""
     if compression not in _UNPACKERS:
         raise InputError(f"its compression, {compression[:20]!r}, is unknown")
-    unpacked = BytesIO()
+    blocks, size = [], 0
     with suppress(EOFError), _UNPACKERS[compression](BytesIO(data)) as stream:
         while block := stream.read1(1 << 20):
-            check_length(unpacked.tell() + len(block))
-            unpacked.write(block)
-    return unpacked.getvalue()
+            check_length(size := size + len(block))
+            blocks.append(block)
+    return b"".join(blocks)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from piculet_ros.sources.bags.records import Channel, Record, Salvage, check_length
+from piculet_ros.sources.bags.records import NEVER_NS, Channel, Record, Salvage, check_length
 
 MAGIC = b"SQLite format 3\0"
 
@@ -23,17 +23,18 @@ class SqliteFile:
                 self.channels = {key: Channel(*fields) for key, *fields in rows}
                 break
 
-    def read(self, keys: Collection[int]) -> Iterator[Record]:
+    def read(self, keys: Collection[int], until_ns: int) -> Iterator[Record]:
         reached = -(2**63), 0
         # Where the index of times is lost, the order of writing stands in for it.
         for table, order in (("messages", "timestamp"), ("messages NOT INDEXED", "id")):
             query = (
                 f"SELECT id, topic_id, timestamp, length(data) FROM {table}"
                 f" WHERE topic_id IN ({','.join('?' * len(keys))}) AND (timestamp, id) > (?, ?)"
-                f" ORDER BY {order}"
+                f" AND timestamp <= ? ORDER BY {order}"
             )
             with self._salvage(), self._open() as database:
-                for row, key, time_ns, length in database.execute(query, (*keys, *reached)):
+                rows = database.execute(query, (*keys, *reached, min(until_ns, NEVER_NS)))
+                for row, key, time_ns, length in rows:
                     reached = time_ns, row
                     with self._salvage():
                         check_length(length)
