@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -16,7 +17,7 @@ from piculet_ros.reasoning.mllm import load_mllm
 from piculet_ros.reasoning.reasoner import Reasoner
 from piculet_ros.reasoning.settings import ReasonerSettings
 from piculet_ros.scene.answer import Answer
-from piculet_ros.scene.facts import SceneFacts
+from piculet_ros.scene.facts import Look, SceneFacts
 from piculet_ros.scene.frame import Frame, Pixels
 from piculet_ros.scene.view import View
 from piculet_ros.sources import read_frames
@@ -28,6 +29,8 @@ Input = str | PathLike[str] | Frame | Iterable[Frame] | Pixels
 
 _LAST_FRAMES = 3
 """How many of a sequence's last frames are examined for a question, so that tracks can confirm."""
+_MAX_AGE_S = 5.0
+"""A camera that fell silent this long before a recording's end shows nothing of that end."""
 
 
 class Piculet:
@@ -60,14 +63,26 @@ class Piculet:
         last: dict[str, deque[Frame]] = {}
         for frame in _frames(scene):
             last.setdefault(frame.camera, deque(maxlen=_LAST_FRAMES)).append(frame)
-        return [
-            self.view(newest, tuple(self.view(frame).facts for frame in earlier))
-            for *earlier, newest in last.values()
-        ]
+        ends_ns: dict[str | None, int] = {}
+        for *_, newest in last.values():
+            ends_ns[newest.sequence] = max(newest.stamp_ns, ends_ns.get(newest.sequence, 0))
+        views = []
+        for *earlier, newest in last.values():
+            view = self.view(newest, tuple(self.view(frame).facts for frame in earlier))
+            end_ns = ends_ns[newest.sequence] if newest.sequence else newest.stamp_ns
+            views.append(as_of(view, end_ns, _MAX_AGE_S))
+        return views
 
     def ask(self, scene: Input, question: str, **options: Any) -> Answer:
         """Ask about the end of the input. The options are those of `Reasoner.ask`."""
         return self.reasoner.ask(question, self.views(scene), **options)
+
+
+def as_of(view: View, stamp_ns: int, max_age_s: float) -> View:
+    """The view as it counts at another moment of its recording."""
+    if abs(stamp_ns - view.facts.stamp_ns) / 1e9 <= max_age_s:
+        return view
+    return replace(view, facts=replace(view.facts, look=Look.TOO_OLD))
 
 
 def _frames(given: Input) -> Iterable[Frame]:

@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
     from piculet_ros.sources.bags.files import is_bag
     from piculet_ros.sources.bags.writer import check_unused
 
-    questions = [read_question(question).text for question in dict.fromkeys(args.ask)]
+    questions = list(dict.fromkeys(read_question(question).text for question in args.ask))
     if not args.input.exists():
         raise InputError(f"{args.input}: no such file or folder")
     check_unused(out := args.out or Path(f"{args.input.resolve().stem}-review"))
