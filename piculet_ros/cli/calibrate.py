@@ -7,6 +7,7 @@ from pathlib import Path
 
 from piculet_ros.cli.options import add_json, add_settings, read_settings
 from piculet_ros.cli.output import print_json, printable
+from piculet_ros.errors import InputError
 from piculet_ros.reasoning.settings import ReasonerSettings
 from piculet_ros.specialists.settings import PerceptionSettings
 
@@ -33,7 +34,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from piculet_ros.api import Piculet
-    from piculet_ros.errors import InputError
     from piculet_ros.evaluation.calibration import calibrate
     from piculet_ros.evaluation.questions import read_questions
     from piculet_ros.evaluation.truth import read_truths

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from piculet_ros.cli.options import add_json, add_settings, comma_list, read_settings
+from piculet_ros.cli.options import add_json, add_settings, comma_list, positive, read_settings
 from piculet_ros.cli.output import print_json, printable
 from piculet_ros.errors import InputError
 from piculet_ros.reasoning.settings import ReasonerSettings
@@ -44,7 +44,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--text-server", metavar="URL", default="", help="where that LLM is served, if not here")
     add("--images", type=Path, metavar="FOLDER", help="where the pictures are, if not beside it")
     add("--answers", type=Path, metavar="PATH", help="score another system's answers")
-    add("--limit", type=int, metavar="N", help="only the first N questions that have a picture")
+    add(
+        "--limit", type=positive, metavar="N", help="only the first N questions that have a picture"
+    )
     add(
         "--out",
         type=Path,
@@ -68,8 +70,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from piculet_ros.evaluation.variants import TEXT_ONLY, choose_variants
 
-    if args.limit is not None and args.limit < 1:
-        raise InputError(f"--limit is {args.limit}; it must be at least 1")
     reasoner = read_settings(args, ReasonerSettings)
     perception = read_settings(args, PerceptionSettings)
     names = [*(args.compare or ()), *([reasoner.mode] if "mode" in args else [])]

@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from piculet_ros.cli.options import add_json
-from piculet_ros.cli.output import print_json
+from piculet_ros.cli.output import print_json, printable
 from piculet_ros.specialists.settings import BACKENDS
 
 
@@ -73,4 +73,4 @@ def _remove(args: argparse.Namespace) -> None:
 
 
 def _line(name: str, photos: int) -> str:
-    return f"{name}: {photos} photo{'s' if photos != 1 else ''}"
+    return printable(f"{name}: {photos} photo{'s' * (photos != 1)}")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import signal
 from pathlib import Path
 
 from piculet_ros.cli.output import printable
@@ -32,7 +31,6 @@ def run(args: argparse.Namespace) -> None:
             for scene in scenes:
                 print(printable(f"{version}  {scene}"))
         return
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A kill leaves no half bag either.
     bag = args.output or Path(args.scene)
     count = convert(args.dataroot, args.scene, bag, args.version)
     print(f"wrote {bag} with {count} picture{'s' * (count != 1)}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from piculet_ros.errors import InputError
+
+MAX_FILE_BYTES = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,12 @@ class Record:
 
 
 def read_text(path: Path) -> str:
-    """UTF-8, or the UTF-16 that Windows PowerShell writes, with every line ending in LF."""
+    """In any encoding that JSON may have, with every line ending in LF."""
     try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path}: the file is over the limit of {MAX_FILE_BYTES >> 30} GiB")
         raw = path.read_bytes()
-        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = raw.decode("utf-16" if wide else "utf-8-sig")
+        text = raw.decode(json.detect_encoding(raw))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
@@ -81,7 +83,7 @@ def expecting(path: Path, layout: str) -> Iterator[None]:
         yield
     except KeyError as error:
         raise InputError(f"{path}: expected {layout}, but {error} is missing") from None
-    except (AttributeError, TypeError, ValueError) as error:
+    except (AttributeError, IndexError, TypeError, ValueError) as error:
         raise InputError(f"{path}: expected {layout} ({error})") from None
 
 
@@ -91,3 +93,5 @@ def _parse(text: str, path: Path, first_line: int = 1) -> Any:
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise InputError(f"{path}, line {line}: not JSON ({error.msg})") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{path}, line {first_line}: too deep, or a number is too long") from None

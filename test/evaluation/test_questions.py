@@ -37,6 +37,7 @@ def test_a_batch_needs_no_answer_or_id_and_carries_no_label(tmp_path):
     ("third_line", "complaint"),
     [
         (b'{"id": 1, "image"', "not JSON"),
+        pytest.param(b"[" * 200_000, "too deep", id="deep"),
         (b'"words"', "expected a JSON object"),
         (b'{"image": "a.jpg", "answer": "no"}', "`question` is missing"),
         (b'{"image": ["a.jpg"], "question": "Why?", "answer": "no"}', "`image` must be"),

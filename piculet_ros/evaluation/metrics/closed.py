@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 import numpy as np
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
@@ -15,6 +16,7 @@ _SAME = {word: str(n) for n, word in enumerate(_NUMBERS.split())} | {"amber": "y
 _PADDING = re.compile(r"^(?:on |to )?(?:the|an?) |(?<=\d)(?:\.0+)? ?(?:km/?h|kph|mph)?$")
 
 
+@lru_cache(1024)
 def bare(text: str) -> str:
     """ "Two." is `2`, "On the left" is `left`, and "50 km/h" is `50`."""
     words = _PADDING.sub("", " ".join(text.lower().split()).strip(" .!"))

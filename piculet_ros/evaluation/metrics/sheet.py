@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 from piculet_ros.evaluation.cases import Case, Row
 
 RESAMPLES = 2000
+_BLOCK = 64
+"""How many pictures' counts are widened to floats at a time."""
 
 Figure = NDArray[np.float64]
 """A score on the real data, then on each bootstrap sample. NaN is missing, and spreads."""
@@ -47,14 +49,20 @@ class Bootstrap:
         scenes = {scene: n for n, scene in enumerate(dict.fromkeys(c.scene for c in cases))}
         self._scene_of = {case.id: scenes[case.scene] for case in cases}
         count = len(scenes)
-        drawn = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-        self._times_drawn = np.vstack([np.ones(count), drawn])
+        # One byte for each, since a whole data set has 200,000 pictures. None is drawn 256 times.
+        self._times_drawn = np.ones((count, 1 + RESAMPLES), np.uint8)
+        random, chances = np.random.default_rng(0), np.full(count, 1 / count)
+        for sample in range(1, 1 + RESAMPLES):
+            self._times_drawn[:, sample] = random.multinomial(count, chances)
 
     def total(self, values_by_id: dict[str, float]) -> Figure:
-        by_scene = np.zeros(self._times_drawn.shape[1])
+        by_scene = np.zeros(len(self._times_drawn))
         for case_id, value in values_by_id.items():
             by_scene[self._scene_of[case_id]] += value
-        return self._times_drawn @ by_scene
+        figure, scenes = np.zeros(1 + RESAMPLES), np.flatnonzero(by_scene)
+        for block in np.split(scenes, range(_BLOCK, len(scenes), _BLOCK)):
+            figure += by_scene[block] @ self._times_drawn[block].astype(float)
+        return figure
 
 
 @dataclass(frozen=True)
