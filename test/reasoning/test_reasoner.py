@@ -192,6 +192,8 @@ def test_a_qualifier_stops_at_the_deadline_and_says_how_far_it_got():
     answer = reasoner.ask("Is there a car on fire?", [street], deadline_s=4)
     assert (len(models.shown), answer.short, answer.out_of_time) == (4, None, True)
     assert answer.reason == "I have judged only 4 of 9 cars, and among those I see no cars on fire"
+    answer = reasoner.ask("Is there a parked car?", [street], deadline_s=0)
+    assert answer.reason == "I see 9 cars, but have not checked for a parked car"
 
 
 @pytest.mark.parametrize(
@@ -201,6 +203,12 @@ def test_nothing_behind_the_nearest_that_fits_is_judged(question):
     street = view(*(thing("car", 130 * n, distance_m=5 + n) for n in range(9)))
     answer = (models := Models(yes=0.95)).ask(question, street)
     assert len(models.shown) == 1 and not answer.abstained
+
+
+def test_a_no_about_the_nearest_says_nothing_of_the_others():
+    street = view(thing("car", 100, distance_m=5), thing("car", 400, distance_m=9))
+    answer = Models(yes=0.9).ask("Is the nearest car blue?", street)  # The first colour is red.
+    assert answer.text.startswith("No. The nearest car is") and "not a blue car" in answer.text
 
 
 def test_a_description_denies_only_what_it_looked_for():

@@ -53,12 +53,10 @@ def _unfinished(scene: Scene, query: Query, waiting: int) -> Finding:
     subject = query.subject
     assert subject
     judged = sum(subject.test in belief.fits for belief in scene.about(subject, query.in_picture))
+    everything = wording.counted(judged + waiting, subject.noun.name)
     if not judged:
-        return cannot_tell(f"I have not judged whether this is a {subject.qualified}")
-    fitting, everything = (
-        matching(scene, query),
-        wording.counted(judged + waiting, subject.noun.name),
-    )
+        return cannot_tell(f"I see {everything}, but have not checked for a {subject.qualified}")
+    fitting = matching(scene, query)
     so_far = wording.sought(subject, len(fitting)).removesuffix(" in view")
     reason = f"I have judged only {judged} of {everything}, and among those I see {so_far}"
     return cannot_tell(reason, about=fitting)

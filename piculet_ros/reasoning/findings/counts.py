@@ -19,7 +19,7 @@ from piculet_ros.reasoning.findings.finding import (
     no_distance,
     yes_or_no,
 )
-from piculet_ros.reasoning.language.query import Query
+from piculet_ros.reasoning.language.query import Query, Topic
 from piculet_ros.reasoning.language.words import LIGHT_COLOURS
 from piculet_ros.specialists.base import LIKELY
 
@@ -116,13 +116,14 @@ def _tally(scene: Scene, query: Query, seen: Sequence[Belief], chance: float) ->
     subject = query.subject
     assert subject
     count = len(seen)
-    if subject.test and count == 0:  # as sure as the best of the rejected was doubtful
-        rejected = scene.about(subject, query.in_picture)
-        chance *= 1 - max(
-            (b.probability * b.fits.get(subject.test, 0) for b in rejected), default=0
-        )
+    rejected = scene.about(subject, query.in_picture) if subject.test and not count else []
+    if rejected:  # as sure as the best of them was doubtful
+        chance *= 1 - max(b.probability * b.fits.get(subject.test, 0) for b in rejected)
     text = f"I {'probably ' * (chance < wording.SURE)}see {wording.sought(subject, count)}"
-    if count == 1 and not subject.places:
+    if subject.nearest and query.topic is Topic.EXISTENCE and likely(rejected):
+        doubt = "probably " * (chance < wording.SURE)
+        text = f"The nearest {subject.noun.name} is {doubt}not a {subject.qualified}"
+    elif count == 1 and not subject.places:
         text = f"{text.removesuffix(' in view')} {wording.whereabouts(seen[0], query.in_picture)}"
     elif count > 1 and not subject.places:
         text = f"{text.removesuffix(' in view')}: {wording.spread(seen)}"

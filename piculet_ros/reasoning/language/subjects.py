@@ -10,7 +10,13 @@ from piculet_ros.reasoning.language import cues
 from piculet_ros.reasoning.language.nouns import LIGHT, PEOPLE, Mention, Noun, noun_for
 from piculet_ros.reasoning.language.places import US, take_places, take_range
 from piculet_ros.reasoning.language.query import Subject, Topic
-from piculet_ros.reasoning.language.words import LIGHT_COLOUR, PICTURE, Reading, content_words
+from piculet_ros.reasoning.language.words import (
+    COLOURS,
+    LIGHT_COLOUR,
+    PICTURE,
+    Reading,
+    content_words,
+)
 
 _MEASURED_FROM_US = (Topic.SIDE, Topic.PLACE, Topic.DISTANCE, Topic.COLLISION)
 
@@ -56,6 +62,8 @@ class SubjectReader:
         lead, tail = _lead(before, filler), _tail(after, filler) or self._predicate(after, bare)
         if not (noun.narrower or lead or tail):
             return subject
+        if not lead and _tidy(tail) in COLOURS:  # `is the car red?` is about a red car
+            lead, tail = tail, ""
         phrase = _tidy(f"{lead} {noun.name} {tail}")
         left_over = _tidy(before + self.whole[mention.start : mention.end] + after).capitalize()
         test = f"{left_over}?" if in_own_words else f"Is this a {phrase}?"
