@@ -129,6 +129,9 @@ class Views:
             return Shortage(f"no frame has arrived: {why}", until_s)
         if stated and self._status.loading:
             return Shortage("perception is loading its models", inf)
+        first_facts_s = min((each.awaited_since_s for each in cameras.values()), default=-inf)
+        if self._first_status_s == inf and now.steady_s < first_facts_s + DISCOVERY_S:
+            return Shortage("perception has not yet said which cameras there are", inf)
         coming = {each.camera: each.topic for each in stated if not each.problem}
         for name, topic in coming.items():
             until_s = cameras[name].awaited_since_s + FIRST_LOOK_S
