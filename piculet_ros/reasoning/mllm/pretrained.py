@@ -89,7 +89,10 @@ class TransformersMllm:
         text_config = self._model.config.get_text_config()
         self._context_tokens = getattr(text_config, "max_position_embeddings", 1 << 20)
         self._options: dict[str, Any] = {"use_cache": True}
-        if "logits_to_keep" in signature(self._model.forward).parameters:
+        takes = signature(self._model.forward).parameters
+        # The transformers that Python 3.10 gets has only the longer name.
+        self._cache_name = "cache" if "cache" in takes else "past_key_values"
+        if "logits_to_keep" in takes:
             self._options["logits_to_keep"] = 1
         self._running = Runner(name, self._model)
         self._pictures = PictureMemory(self._read_picture, capacity=8)
@@ -163,8 +166,8 @@ class TransformersMllm:
         """Move `past` on by the inputs, and score the token that comes next."""
         base = self._model.base_model
         base.rope_deltas = past.rope_deltas
-        output = self._model(**inputs, cache=past.cache, **self._options)
-        past.cache, past.rope_deltas = output.cache, base.rope_deltas
+        output = self._model(**inputs, **{self._cache_name: past.cache}, **self._options)
+        past.cache, past.rope_deltas = output[self._cache_name], base.rope_deltas
         logits: Logits = output.logits[0, -1].float().cpu().numpy()
         return logits
 
