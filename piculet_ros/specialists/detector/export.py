@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import onnx
+from onnx import numpy_helper
 from safetensors.numpy import load_file
 
 from piculet_ros.specialists.detector.detr_graph import detr_graph
@@ -53,6 +54,21 @@ def write_traced(weights: Path, target: Path, options: dict[str, Any]) -> None:
         opset_version=OPSET,
         dynamo=False,  # The newer exporter starts at opset 18, which is past TensorRT 8.6.
     )
+    onnx.save(_without_doubles(onnx.load(target)), target)
+
+
+def _without_doubles(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Positions are encoded in FP64. Python 3.10's ONNX Runtime has no cosine for that."""
+    double, single = onnx.TensorProto.DOUBLE, onnx.TensorProto.FLOAT
+    attributes = [attribute for node in model.graph.node for attribute in node.attribute]
+    for attribute in attributes:
+        if attribute.name == "to" and attribute.i == double:
+            attribute.i = single
+    for tensor in (*model.graph.initializer, *(attribute.t for attribute in attributes)):
+        if tensor.data_type == double:
+            values = numpy_helper.to_array(tensor).astype("float32")
+            tensor.CopyFrom(numpy_helper.from_array(values, tensor.name))
+    return model
 
 
 STEPS = {"detr": write_detr, "int8": write_int8, "traced": write_traced}

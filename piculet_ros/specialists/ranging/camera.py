@@ -47,7 +47,10 @@ class Camera:
         return optical @ self.base_from_optical.T
 
     def _undistorted(self, pixels: NDArray, distortion: NDArray) -> NDArray:
-        plane = _undistort(pixels[:, None], self.matrix, distortion, None, None, None, _UNTIL)[:, 0]
+        plane = _undistort(
+            pixels[:, None], self.matrix, distortion, R=None, P=None, criteria=_UNTIL
+        )
+        plane = plane[:, 0]
         # OpenCV does not say when its iteration fails, as it does beyond the calibrated field.
         points, none = np.column_stack((plane, np.ones(len(plane)))), np.zeros(3)
         back = cv2.projectPoints(points, none, none, self.matrix, distortion)[0][:, 0]
