@@ -89,7 +89,7 @@ class Sitting:
         facts_allowed = variant.mode not in ("plain", "woodpecker")
         question = self._benchmark.word(case, views if facts_allowed else [])
         if variant.mode != "detector":
-            reasoner.mllm()  # Loading is no part of an answer's latency.
+            reasoner.warm_up()  # Loading is no part of an answer's latency.
         try:
             if variant.mode == "detector":
                 answer = reasoner.from_facts(question, views)

@@ -51,7 +51,7 @@ def calibrate(
         for size in detector.sizes
     }
     usual, truths = views[detector.size], [truth for truth in truths if truth.path in frames]
-    models = Weights(detector=detector.name, mllm=reasoner.settings.answerer)
+    models = Weights(detector=detector.name, mllm=reasoner.voter)
 
     def fit(pictures: set[Path]) -> Weights:
         known = [truth for truth in truths if truth.path in pictures]
@@ -68,7 +68,7 @@ def calibrate(
                 wrong[size, depth].append(bare(answer.short or "") not in map(bare, each.answers))
     curve = Curve(
         detector=models.detector,
-        mllm=models.mllm,
+        mllm=reasoner.settings.answerer,
         questions=len(questions),
         errors={size: tuple(round(fmean(wrong[size, d]), 4) for d in depths) for size in views},
         reply_tokens=tuple(_reply_tokens(product, usual[path]) for path in paths[:_DESCRIBED]),

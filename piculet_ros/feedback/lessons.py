@@ -9,7 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from io import BytesIO
 from pathlib import Path
 
@@ -54,6 +54,11 @@ class Lesson:
     def digest(self) -> str:
         parts = self.photo.key, self.drive, self.query.text, self.truths, self.wrong
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+    @cached_property
+    def answer(self) -> str:
+        """The gist of the truth that is taught."""
+        return self.gist(self.truths[0])
 
     def gist(self, reply: str) -> str:
         return gist(reply, self.query)

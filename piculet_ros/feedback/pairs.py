@@ -13,7 +13,6 @@ _NO_ANSWER = "I can't tell."
 
 @dataclass(frozen=True)
 class Pair:
-    lesson: Lesson
     chosen: str
     rejected: str
 
@@ -26,12 +25,15 @@ def pairs(lesson: Lesson, reply: str = "") -> list[Pair]:
     """
     wrong = [each for each in (*lesson.wrong, reply) if each and not lesson.accepts(each)]
     rejected = dict.fromkeys(_spelt(each, lesson) for each in wrong or [_rival(lesson)])
-    chosen = _spelt(lesson.truths[0], lesson)
-    return [Pair(lesson, chosen, each) for each in rejected if each != chosen]
+    return [Pair(chosen(lesson), each) for each in rejected if each != chosen(lesson)]
+
+
+def chosen(lesson: Lesson) -> str:
+    return _spelt(lesson.truths[0], lesson)
 
 
 def _rival(lesson: Lesson) -> str:
-    truth = lesson.gist(lesson.truths[0])
+    truth = lesson.answer
     if truth.isdecimal():
         near = [str(int(truth) - 1)] if int(truth) > 1 else [str(int(truth) + 1)]
     else:

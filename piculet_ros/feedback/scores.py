@@ -54,7 +54,7 @@ def score(lessons: Sequence[Lesson], replies: Sequence[str]) -> Scores:
 
 def hallucinates(lesson: Lesson, reply: str) -> bool:
     """Whether it says yes to what is not there, counts too many, or names an untrue object."""
-    said, truth = lesson.gist(reply), lesson.gist(lesson.truths[0])
+    said, truth = lesson.gist(reply), lesson.answer
     if lesson.accepts(reply):
         return False
     if said.isdecimal() and truth.isdecimal():

@@ -41,6 +41,9 @@ class Witnesses:
     """The models, and what they have already said of recent frames."""
 
     mllm: Callable[[], Mllm]
+    """It writes the drafts."""
+    voter: Callable[[], Mllm]
+    """It judges crops."""
     detector: Callable[[], Detector]
     pictures: Pictures
 
@@ -103,12 +106,13 @@ class Closer:
                 waiting[0].fits[query.subject.test] = self._fits(waiting[0], query)
 
     def choose(
-        self, view: View, picture: Picture, prompt: str, options: Sequence[str]
+        self, view: View, picture: Picture, prompt: str, options: Sequence[str], draft: bool = False
     ) -> list[float]:
+        mllm = self._witnesses.mllm if draft else self._witnesses.voter
         chances = self._witnesses.pictures.once(
             view,
-            (picture, prompt),
-            lambda: self._witnesses.mllm().choose(picture, prompt, options, self._stop),
+            (picture, prompt, mllm),
+            lambda: mllm().choose(picture, prompt, options, self._stop),
         )
         self.used_mllm = True
         return chances

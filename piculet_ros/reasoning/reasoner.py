@@ -47,8 +47,13 @@ class Reasoner:
         """The models are loaded by calling `mllm` and `detector`, when first needed."""
         self.settings = settings
         self.mllm, self._detector = cache(mllm), cache(detector)
-        self.witnesses = Witnesses(self.mllm, self._detector, Pictures())
         self.weights = Weights.read(Path(settings.weights or SHIPPED))
+        self.voter, voter = settings.answerer, self.mllm
+        # An adapter learns from whole frames. On crops, the votes of known worth are the base's.
+        base = replace(settings, adapter="")
+        if settings.adapter and self.weights.mllm == base.answerer:
+            self.voter, voter = base.answerer, cache(lambda: load_mllm(base))
+        self.witnesses = Witnesses(self.mllm, voter, self._detector, Pictures())
         self._clock = clock
 
     @classmethod
@@ -57,6 +62,8 @@ class Reasoner:
 
     def warm_up(self) -> None:
         self.mllm()
+        if self.settings.mode not in _ONE_PASS:
+            self.witnesses.voter()
         self._detector()
 
     def prepare(self, view: View, stop: Stop) -> None:
@@ -132,7 +139,7 @@ class Reasoner:
 
     def scene(self, views: Sequence[View]) -> Scene:
         detector = next((view.facts.detector for view in views if view.facts.calibrated), "")
-        return Scene(views, self.weights.for_models(detector, self.settings.answerer))
+        return Scene(views, self.weights.for_models(detector, self.voter))
 
     def _with(self, **changes: object) -> ReasonerSettings:
         given = {name: value for name, value in changes.items() if value is not None}

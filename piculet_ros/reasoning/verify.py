@@ -178,7 +178,7 @@ class Verifier:
             picture = pictures.frame(view, with_text=query.about_text)
         prompt = prompts.grounded(query, facts, corrections)
         if query.form is Form.YES_NO:
-            yes = self._closer.choose(view, picture, prompt, ("yes", "no"))[0]
+            yes = self._closer.choose(view, picture, prompt, ("yes", "no"), draft=True)[0]
             self._draft, self._draft_chance = ("Yes.", yes) if yes >= 0.5 else ("No.", 1 - yes)
             self._request.on_draft(self._draft)
             return

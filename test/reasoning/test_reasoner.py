@@ -235,3 +235,13 @@ def test_a_cancel_and_a_bad_question_raise():
         Models("A road.").ask("Describe the scene.", view(), cancelled=lambda: True)
     with pytest.raises(InputError, match="the limit is 2000"):
         Models().ask("why " * 1000, view())
+
+
+def test_an_adapter_writes_the_drafts_and_the_measured_model_judges_the_crops(monkeypatch):
+    tuned, base = Models(yes=0.01), Models(yes=0.99)
+    monkeypatch.setattr("piculet_ros.reasoning.reasoner.load_mllm", lambda _: base)
+    reasoner = Reasoner(ReasonerSettings(adapter="folder"), lambda: tuned, lambda: tuned)
+    scene = view(thing("pedestrian", 100, 0.3), detector=reasoner.weights.detector, calibrated=True)
+    assert reasoner.scene([scene]).weights == reasoner.weights
+    assert reasoner.ask("Is there a pedestrian?", [scene]).short == "yes" and not tuned.shown
+    assert reasoner.ask("Is it raining?", [scene]).short == "no"

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -17,17 +17,19 @@ from transformers.modeling_outputs import SequenceClassifierOutput
 
 from piculet_ros.errors import InputError
 from piculet_ros.feedback.lessons import Lesson
-from piculet_ros.feedback.tuning.tree import Memory, Node, lineage, read
+from piculet_ros.feedback.tuning.tree import Memory, Node, feed_forward, lineage, read
 from piculet_ros.reasoning import prompts
 from piculet_ros.reasoning.mllm.escape import as_text
 from piculet_ros.reasoning.mllm.smolvlm import template
 
-_MEMORY_BYTES = 4 * 2**30
+_MEMORY_BYTES = 3 * 2**30
+_ATTENTION_CELLS = 2**17
+"""Tokens to read, times the tokens before them: past this, one pass costs more than two."""
 _IGNORED = -100
 
 
 class Trunk:
-    """The layers below the adapted ones. They never change, so they read each token only once."""
+    """All that comes before the first adapted MLP. It never changes, so it reads a token once."""
 
     def __init__(
         self, model: Any, tokenizer: Any, pictures: Mapping[str, Tensor], adapted: int
@@ -58,10 +60,6 @@ class Trunk:
 
     def plant(self, rows: Sequence[Sequence[int]]) -> list[list[Node]]:
         """The node of each token of each row."""
-        if self._memory and len(self._memory) * next(iter(self._memory.values())).nbytes > (
-            _MEMORY_BYTES
-        ):
-            self._roots, self._memory = {}, {}
         paths: list[list[Node]] = [[] for _ in rows]
         for path, row in zip(paths, rows, strict=True):
             for token in row:
@@ -78,14 +76,38 @@ class Trunk:
             children[token] = node
         return children[token]
 
+    def plant_texts(self, texts: Sequence[str]) -> list[list[Node]]:
+        return self.plant(self.tokenizer(list(texts), add_special_tokens=False)["input_ids"])
+
+    def states(self, nodes: Sequence[Node]) -> Tensor:
+        self.advance(nodes)
+        return torch.stack([cast(Tensor, node.state) for node in nodes])
+
+    def advance(self, leaves: Sequence[Node]) -> None:
+        """Read whatever is unread up to these nodes. Keep each photo's together, for speed."""
+        batch: dict[Node, bool] = {}
+        unread = 0
+        for leaf in (leaf for leaf in leaves if leaf.state is None):
+            path = {node: node not in self._memory for node in lineage([leaf]) if node not in batch}
+            # Only a new photo, with its long path, may begin a new pass.
+            if len(path) > leaf.position / 2 and unread * len(batch) > _ATTENTION_CELLS:
+                self._read(list(batch))
+                batch, unread = {}, 0
+                path = {node: node not in self._memory for node in lineage([leaf])}
+            batch |= path
+            unread += sum(path.values())
+        self._read(list(batch))
+
     @torch.no_grad()
-    def advance(self, nodes: Sequence[Node]) -> None:
-        """Bring the state of each node of a lineage up to the adapted layers."""
+    def _read(self, nodes: Sequence[Node]) -> None:
+        """Keys and values are twenty times the size of states, so only they are ever forgotten."""
         if new := [node for node in nodes if node not in self._memory]:
-            layers = list(self.text.layers[: self.depth])
-            states = read(layers, self.text.rotary_emb, lineage(new), self._memory, new)
+            layers, rotary = list(self.text.layers[: self.depth + 1]), self.text.rotary_emb
+            states = read(layers, rotary, nodes, self._memory, new, _embeddings)
             for node, state in zip(new, states, strict=True):
                 node.state = state
+            if len(self._memory) * self._memory[new[0]].nbytes > _MEMORY_BYTES:
+                self._memory = {}
 
 
 class Policy(PreTrainedModel):
@@ -154,14 +176,23 @@ class Policy(PreTrainedModel):
                 break
         return input_ids
 
+    def states(self, leaves: Sequence[Node], memory: Memory) -> Tensor:
+        """The last layer's output at each of these distinct nodes."""
+        first, *rest = self.get_submodule("model.text_model.layers").children()
+
+        def lifted(nodes: Sequence[Node]) -> Tensor:
+            return feed_forward(first, self.trunk.states(nodes))
+
+        if not rest:  # Nothing adapted attends to another token, so the prompt costs nothing.
+            return lifted(leaves)
+        rotary = self.trunk.text.rotary_emb
+        return feed_forward(rest[-1], read(rest, rotary, lineage(leaves), memory, leaves, lifted))
+
     def _logits(self, leaves: Sequence[Node], memory: Memory) -> tuple[Tensor, list[int]]:
         """Next-token scores after each distinct leaf, and which of them belongs to each leaf."""
-        trunk, nodes = self.trunk, lineage(leaves)
         row_of = {leaf: row for row, leaf in enumerate(dict.fromkeys(leaves))}
-        trunk.advance(nodes)
-        layers = list(self.get_submodule("model.text_model.layers").children())
-        states = read(layers, trunk.text.rotary_emb, nodes, memory, list(row_of))
-        return trunk.head(trunk.text.norm(states)).float(), [row_of[leaf] for leaf in leaves]
+        states = self.trunk.text.norm(self.states(list(row_of), memory))
+        return self.trunk.head(states).float(), [row_of[leaf] for leaf in leaves]
 
 
 class Critic(Policy):
@@ -182,6 +213,10 @@ class Critic(Policy):
         labels = input_ids.masked_fill(places < question_end + self._opening, _IGNORED)
         log_probs = super().forward(input_ids, attention_mask, labels).log_probs
         return SequenceClassifierOutput(logits=log_probs.sum(1, keepdim=True))
+
+
+def _embeddings(nodes: Sequence[Node]) -> Tensor:
+    return torch.stack([node.embedding for node in nodes])
 
 
 def _unpadded(values: Tensor, attention_mask: Tensor) -> list[list[int]]:

@@ -6,14 +6,20 @@ and scored. What is promoted is the mean of the folds' adapters.
 
 from __future__ import annotations
 
+import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from time import monotonic
 
 from piculet_ros.feedback.lessons import Lesson, Photo, mirrored
+from piculet_ros.feedback.practice import drawn
 from piculet_ros.feedback.scores import Scores, score
 from piculet_ros.feedback.settings import TuningSettings
-from piculet_ros.feedback.tuning.routes import Fold, Lora, Teacher
+from piculet_ros.feedback.tuning.basis import Lora
+from piculet_ros.feedback.tuning.routes import Fold, Teacher
+
+_YES_AGAIN = 0.5
+"""The chance that a yes is taught twice, since missing what is there is the worse mistake."""
 
 
 @dataclass(frozen=True)
@@ -45,13 +51,24 @@ class Progress:
 def run_rounds(
     teacher: Teacher,
     lessons: Sequence[Lesson],
+    practice: Sequence[Lesson],
     held: Sequence[set[Photo]],
     settings: TuningSettings,
     progress: Progress,
     on_round: Callable[[Round], None],
 ) -> None:
     scored = [[x for x in lessons if x.photo in photos and not x.model_labelled] for photos in held]
-    taught = [_taught([x for x in lessons if x.photo not in photos], settings) for photos in held]
+
+    def teach(index: int, number: int) -> Fold:
+        seed = settings.seed + 1000 * number + index
+        true, labelled = (
+            with_mirrors([x for x in some if x.photo not in held[index]], settings)
+            for some in (lessons, practice)
+        )
+        chance = random.Random(seed)
+        taught = [*true, *drawn(true, labelled, settings.practice, chance)]
+        taught += [x for x in taught if x.answer == "yes" and chance.random() < _YES_AGAIN]
+        return teacher.teach(progress.folds[index], taught, number, seed)
 
     def marks(*, blind: bool) -> Scores:
         parts = zip(progress.folds, scored, strict=True)
@@ -61,10 +78,7 @@ def run_rounds(
     while not _is_done(progress.rounds, settings):
         number, start_s = len(progress.rounds), monotonic()
         if number:
-            progress.folds = [
-                teacher.teach(fold, part, settings.seed + 1000 * number + index)
-                for index, (fold, part) in enumerate(zip(progress.folds, taught, strict=True))
-            ]
+            progress.folds = [teach(index, number) for index in range(len(held))]
         scores, blind = marks(blind=False), marks(blind=True)
         progress.rounds.append(latest := Round(number, scores, blind.score, monotonic() - start_s))
         if number and progress.best_round is latest:
@@ -74,11 +88,6 @@ def run_rounds(
 
 def with_mirrors(lessons: Sequence[Lesson], settings: TuningSettings) -> list[Lesson]:
     return [*lessons, *filter(None, map(mirrored, lessons if settings.mirror else ()))]
-
-
-def _taught(lessons: Sequence[Lesson], settings: TuningSettings) -> list[Lesson]:
-    """A yes is taught once more, since missing what is there is the worse mistake."""
-    return with_mirrors(lessons, settings) + [each for each in lessons if each.accepts("yes")]
 
 
 def _is_done(rounds: Sequence[Round], settings: TuningSettings) -> bool:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import random
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -19,20 +19,19 @@ from transformers import GenerationConfig, PrinterCallback
 from trl import DPOConfig, DPOTrainer, RewardConfig, RewardTrainer, RLOOConfig, RLOOTrainer
 
 from piculet_ros.feedback.lessons import Lesson
-from piculet_ros.feedback.pairs import pairs
+from piculet_ros.feedback.pairs import chosen, pairs
 from piculet_ros.feedback.settings import TuningSettings
+from piculet_ros.feedback.tuning.basis import ADAPTED, Lora, untrained
 from piculet_ros.feedback.tuning.models import Critic, Policy, Trunk
 from piculet_ros.reasoning.language.query import Form
 from piculet_ros.reasoning.mllm.escape import as_text
-from piculet_ros.reasoning.settings import ReasonerSettings
+from piculet_ros.reasoning.settings import BRIEF_TOKENS, ReasonerSettings
 
-Lora = dict[str, Tensor]
-"""An adapter's weights, under PEFT's names. Empty is the base model."""
+Options = dict[str, Any]
+"""What all of TRL's configurations share."""
 
-_BRIEF_TOKENS = 8
 _SAMPLES = 8
 """Replies drawn for each question; each is measured against the mean of the others."""
-_PROJECTIONS = "q_proj k_proj v_proj o_proj gate_proj up_proj down_proj".split()
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class Teacher:
         return LoraConfig(
             r=rank * adapters,
             lora_alpha=2 * rank,
-            target_modules=rf"model\.text_model\.layers\.({layers})\.\w+\.({'|'.join(_PROJECTIONS)})",
+            target_modules=rf"model\.text_model\.layers\.({layers})\.{ADAPTED}",
             base_model_name_or_path=self._settings.mllm,
         )
 
@@ -65,11 +64,11 @@ class Teacher:
     ) -> list[str]:
         """The greedy reply to each lesson. The processes share the work, and all get all of it."""
         policy, tokenizer = self._adapted(Policy, lora, adapters), self._trunk.tokenizer
-        size = 2 * self._settings.batch_size
+        size = self._settings.batch_size
         replies: dict[int, str] = {}
         team = PartialState()
         for is_open in (False, True):
-            limit = ReasonerSettings.max_tokens if is_open else _BRIEF_TOKENS
+            limit = ReasonerSettings.max_tokens if is_open else BRIEF_TOKENS
             alike = [
                 n for n, each in enumerate(lessons) if (each.query.form is Form.OPEN) == is_open
             ]
@@ -84,33 +83,57 @@ class Teacher:
                 )
         return [reply.strip() for _, reply in sorted(gather_object(list(replies.items())))]
 
-    def teach(self, fold: Fold, lessons: Sequence[Lesson], seed: int) -> Fold:
-        lessons = _shuffled(lessons, seed)
-        preferences = self._preferences(fold.policy, lessons)
+    def teach(self, fold: Fold, lessons: Sequence[Lesson], number: int, seed: int) -> Fold:
+        """`number` is the round's, from 1."""
+        options = self._options(number, seed)
+        lessons = sorted(lessons, key=lambda lesson: lesson.photo.key)
+        if not fold.policy:
+            fold = Fold(*[self._untrained(lessons)] * 2)
+        preferences = self._preferences(fold.policy, lessons).shuffle(seed)
+        random.Random(seed).shuffle(lessons)
         if self._settings.method == "dpo":
-            return Fold(self._dpo(fold.policy, preferences, seed), {})
-        critic = self._reward_model(fold.critic, preferences, seed)
-        return Fold(self._reinforce(fold.policy, critic, lessons, seed), critic)
+            return Fold(self._dpo(fold.policy, preferences, options), {})
+        critic = self._reward_model(fold.critic, preferences, options)
+        return Fold(self._reinforce(fold.policy, critic, lessons, options), critic)
+
+    def _untrained(self, lessons: Sequence[Lesson]) -> Lora:
+        trunk = self._trunk
+        prompts = [trunk.prompt(lesson) for lesson in lessons]
+        answers = [f" {as_text(chosen(lesson))}" for lesson in lessons]
+        asked, answered = (
+            trunk.plant_texts(prompts),
+            trunk.plant_texts([*map(add, prompts, answers)]),
+        )
+        trunk.advance([path[-1] for path in answered])
+        # The last two nodes lead only to the full stop and the end.
+        leaves = (
+            node
+            for prompt, path in zip(asked, answered, strict=True)
+            for node in path[len(prompt) - 1 : max(len(prompt), len(path) - 2)]
+        )
+        return untrained(Policy(trunk), list(dict.fromkeys(leaves)), self._settings.rank)
 
     def _preferences(self, policy: Lora, lessons: Sequence[Lesson]) -> Dataset:
         # A yes-or-no question has one wrong answer, so there is no need to ask for it.
-        asked = [lesson for lesson in lessons if lesson.query.form is not Form.YES_NO]
+        asked = [each for each in dict.fromkeys(lessons) if each.query.form is not Form.YES_NO]
         replies = dict(zip(asked, self.answer(policy, asked), strict=True))
-        return Dataset.from_list(
-            [
-                {
-                    "prompt": self._trunk.prompt(lesson),
-                    "chosen": f" {as_text(pair.chosen)}",
-                    "rejected": f" {as_text(pair.rejected)}",
-                }
-                for lesson in lessons
-                for pair in pairs(lesson, replies.get(lesson, ""))
-            ]
-        )
+        rows = [
+            {
+                "prompt": self._trunk.prompt(lesson),
+                "chosen": f" {as_text(pair.chosen)}",
+                "rejected": f" {as_text(pair.rejected)}",
+            }
+            for lesson in lessons
+            for pair in pairs(lesson, replies.get(lesson, ""))
+        ]
+        # Read now, photo by photo, what the trainer will ask for in any order.
+        texts = [row["prompt"] + row[reply] for row in rows for reply in ("chosen", "rejected")]
+        self._trunk.advance([path[-1] for path in self._trunk.plant_texts(texts)])
+        return Dataset.from_list(rows)
 
-    def _dpo(self, policy: Lora, preferences: Dataset, seed: int) -> Lora:
+    def _dpo(self, policy: Lora, preferences: Dataset, options: Options) -> Lora:
         config = DPOConfig(
-            **self._options(seed),
+            **options,
             beta=self._settings.beta,
             # DPO alone only widens a margin. The second term keeps the true answer likely.
             loss_type=["sigmoid", "sft"],
@@ -118,11 +141,13 @@ class Teacher:
         )
         return self._train(DPOTrainer, Policy, policy, config, preferences)
 
-    def _reward_model(self, critic: Lora, preferences: Dataset, seed: int) -> Lora:
-        config = RewardConfig(**self._options(seed), max_length=None)
+    def _reward_model(self, critic: Lora, preferences: Dataset, options: Options) -> Lora:
+        config = RewardConfig(**options, max_length=None)
         return self._train(RewardTrainer, Critic, critic, config, preferences)
 
-    def _reinforce(self, policy: Lora, critic: Lora, lessons: Sequence[Lesson], seed: int) -> Lora:
+    def _reinforce(
+        self, policy: Lora, critic: Lora, lessons: Sequence[Lesson], options: Options
+    ) -> Lora:
         judge, tokenizer = self._adapted(Critic, critic), self._trunk.tokenizer
 
         @torch.no_grad()
@@ -132,13 +157,11 @@ class Teacher:
             return judge(**self._padded(rows)).logits[:, 0].tolist()
 
         any_open = any(lesson.query.form is Form.OPEN for lesson in lessons)
-        options = self._options(seed)
-        options["per_device_train_batch_size"] *= _SAMPLES
         config = RLOOConfig(
-            **options,
+            **options | {"per_device_train_batch_size": self._settings.batch_size * _SAMPLES},
             beta=self._settings.beta / 10,
             num_generations=_SAMPLES,
-            max_completion_length=ReasonerSettings.max_tokens if any_open else _BRIEF_TOKENS,
+            max_completion_length=ReasonerSettings.max_tokens if any_open else BRIEF_TOKENS,
             shuffle_dataset=False,
         )
         # The trainer leaves out a last step that is short, so it is filled from the start.
@@ -162,18 +185,19 @@ class Teacher:
         # TRL patches in a head that, on a CPU, scores every token of every prompt.
         vars(bare).pop("forward", None)
         # Loaded only now, so that the reference stays the base model and not the last round's.
-        if lora:
-            set_peft_model_state_dict(trainer.model, lora)
+        set_peft_model_state_dict(trainer.model, lora)
+        for name, weight in trainer.model.named_parameters():
+            weight.requires_grad &= "lora_B" in name
         trainer.remove_callback(PrinterCallback)
         trainer.train()
         trained = get_peft_model_state_dict(trainer.model, save_embedding_layers=False)
         return {name: weight.detach().cpu() for name, weight in trained.items()}
 
-    def _options(self, seed: int) -> dict[str, Any]:
+    def _options(self, number: int, seed: int) -> Options:
         return {
             "output_dir": str(self._scratch),
             "seed": seed,
-            "learning_rate": self._settings.learning_rate,
+            "learning_rate": self._settings.learning_rate / number,  # So that the rounds settle.
             "per_device_train_batch_size": self._settings.batch_size,
             "num_train_epochs": 1,
             "train_sampling_strategy": "sequential",
@@ -211,13 +235,3 @@ def averaged(adapters: Sequence[Lora]) -> Lora:
 
 def _greedy(limit: int) -> GenerationConfig:
     return GenerationConfig(max_new_tokens=limit, do_sample=False)
-
-
-def _shuffled(lessons: Sequence[Lesson], seed: int) -> list[Lesson]:
-    """A photo's questions stay together, so that a step reads the photo once for all of them."""
-    by_photo = defaultdict(list)
-    for lesson in lessons:
-        by_photo[lesson.photo].append(lesson)
-    groups = list(by_photo.values())
-    random.Random(seed).shuffle(groups)
-    return [lesson for group in groups for lesson in group]

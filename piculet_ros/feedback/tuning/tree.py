@@ -23,8 +23,9 @@ class Node:
 
     parent: Node | None
     position: int
-    state: Tensor
-    """The token's embedding; once the frozen layers have read it, their output."""
+    embedding: Tensor
+    state: Tensor | None = None
+    """What the frozen part of the model makes of it."""
     children: dict[int, Node] = field(default_factory=dict)
 
 
@@ -53,13 +54,15 @@ def read(
     nodes: Sequence[Node],
     memory: Memory,
     wanted: Sequence[Node],
+    inputs: Callable[[Sequence[Node]], Tensor],
 ) -> Tensor:
     """Read the nodes that `memory` lacks, add them to it, and return the outputs of `wanted`.
 
-    `nodes` is a lineage, and none of `wanted` is in memory yet.
+    `nodes` is a lineage, and none of `wanted` is in memory yet. The last layer is left half done:
+    `feed_forward` finishes it.
     """
     old, new = [n for n in nodes if n in memory], [n for n in nodes if n not in memory]
-    x = torch.stack([node.state for node in new])
+    x = inputs(new)
     past = torch.stack([memory[node] for node in old]) if old else None
     column = {node: index for index, node in enumerate(old + new)}
     sees = np.eye(len(nodes), dtype=bool)
@@ -78,14 +81,19 @@ def read(
         )
         q, k = apply_rotary_pos_emb(q, k, cos[0], sin[0], unsqueeze_dim=1)
         kv = torch.stack([k, v], 1)
-        written.append(kv.detach())
+        written.append(kv.detach().half())
         if layer is layers[-1]:  # No later layer attends to the other nodes.
             x, q, mask = x[rows], q[rows], mask[rows]
-        kv = kv if past is None else torch.cat([past[:, index], kv])
+        kv = kv if past is None else torch.cat([past[:, index].to(kv), kv])
         x = x + attention.o_proj(_attend(q, kv, mask))
-        x = x + layer.mlp(layer.post_attention_layernorm(x))
+        if layer is not layers[-1]:
+            x = feed_forward(layer, x)
     memory.update(zip(new, torch.stack(written, 1), strict=True))
     return x
+
+
+def feed_forward(layer: Any, x: Tensor) -> Tensor:
+    return x + layer.mlp(layer.post_attention_layernorm(x))
 
 
 def _attend(q: Tensor, kv: Tensor, mask: Tensor) -> Tensor:

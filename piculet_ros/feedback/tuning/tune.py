@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 import datasets
 import torch
@@ -15,10 +16,12 @@ from accelerate import PartialState
 from accelerate.utils import gather_object
 from filelock import FileLock, Timeout
 
+from piculet_ros.api import Piculet
 from piculet_ros.errors import InputError, PiculetError
 from piculet_ros.evaluation.journal import digest
 from piculet_ros.evaluation.progress import progress as shown
-from piculet_ros.feedback.lessons import Lesson, held_out
+from piculet_ros.feedback.lessons import Lesson, Photo, held_out
+from piculet_ros.feedback.practice import Examiner
 from piculet_ros.feedback.settings import TuningSettings
 from piculet_ros.feedback.tuning.folder import Folder
 from piculet_ros.feedback.tuning.models import Trunk
@@ -28,6 +31,8 @@ from piculet_ros.reasoning.mllm import fetch_checkpoint
 from piculet_ros.reasoning.mllm.base import Picture
 from piculet_ros.reasoning.mllm.pretrained import load_pretrained
 from piculet_ros.reasoning.mllm.smolvlm.engine import load_encoder
+
+T = TypeVar("T")
 
 _MAY_CHANGE_ON_RESUME = ("rounds", "patience")
 
@@ -56,10 +61,10 @@ def tune(
         progress = saved or Progress([Fold({}, {}) for _ in held])
         for earlier in progress.rounds if team.is_main_process else ():
             report(earlier)
-        teacher = Teacher(
-            _trunk(with_mirrors(lessons, settings), settings), settings, Path(scratch)
-        )
-        run_rounds(teacher, lessons, held, settings, progress, on_round)
+        practice = _practice(lessons) if settings.practice else []
+        trunk = _trunk(with_mirrors([*lessons, *practice], settings), settings)
+        teacher = Teacher(trunk, settings, Path(scratch))
+        run_rounds(teacher, lessons, practice, held, settings, progress, on_round)
         if not team.is_main_process:
             return None
         if not progress.best:
@@ -68,19 +73,36 @@ def tune(
     return progress.best_round
 
 
+def _practice(lessons: Sequence[Lesson]) -> list[Lesson]:
+    examiner, about = Examiner(lessons, Piculet()), {each.photo: each for each in lessons}
+    answers = _shared("looking", list(about), examiner.answers)
+    return [
+        Lesson(photo, about[photo].drive, query, (short,), model_labelled=True)
+        for photo, found in zip(about, answers, strict=True)
+        for query, short in found
+    ]
+
+
+def _shared(what: str, photos: Sequence[Photo], work: Callable[[Photo], T]) -> list[T]:
+    """The processes share the work, and all get all of it."""
+    team = PartialState()
+    mine = list(enumerate(photos))[team.process_index :: team.num_processes]
+    done = [(n, work(photo)) for n, photo in shown(what, mine, quiet=not team.is_main_process)]
+    return [result for _, result in sorted(gather_object(done))]
+
+
 def _trunk(lessons: Sequence[Lesson], settings: TuningSettings) -> Trunk:
-    """Each photo is encoded once, by the engine that will run the adapter."""
     transformers.logging.set_verbosity_error()
     warnings.filterwarnings("ignore", module="peft|transformers")  # None is the user's to mend.
     datasets.disable_progress_bars()
-    team, checkpoint = PartialState(), fetch_checkpoint(settings.mllm)
-    photos = list(dict.fromkeys(lesson.photo for lesson in lessons))
-    encoder, mine = load_encoder(checkpoint), photos[team.process_index :: team.num_processes]
-    encoded = [
-        (photo.key, torch.from_numpy(encoder(Picture(photo.read()), lambda: False)))
-        for photo in shown("encoding", mine, quiet=not team.is_main_process)
-    ]
-    del encoder
-    model, processor = load_pretrained(checkpoint, torch.float32, str(team.device))
-    pictures = dict(sorted(gather_object(encoded), key=lambda each: each[0]))
+    checkpoint = fetch_checkpoint(settings.mllm)
+    pictures = _encoded(list(dict.fromkeys(lesson.photo for lesson in lessons)), checkpoint)
+    model, processor = load_pretrained(checkpoint, torch.float32, str(PartialState().device))
     return Trunk(model, processor.tokenizer, pictures, settings.layers)
+
+
+def _encoded(photos: Sequence[Photo], checkpoint: Path) -> dict[str, torch.Tensor]:
+    """Each photo is encoded once, by the engine that will run the adapter."""
+    encode = load_encoder(checkpoint)
+    encoded = _shared("encoding", photos, lambda each: encode(Picture(each.read()), lambda: False))
+    return {photo.key: torch.from_numpy(x) for photo, x in zip(photos, encoded, strict=True)}
