@@ -11,7 +11,7 @@ PLATFORM := kilted
 TESTS := not slow
 TORCH := torch==2.13.0
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 MESSAGES := $(shell find piculet_msgs -type f)
 
 .PHONY: all venv demo test test-all test-jazzy test-py310 lint

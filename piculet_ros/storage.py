@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from filelock import FileLock
 from platformdirs import user_cache_path
 
 
@@ -24,15 +23,3 @@ def atomically(path: Path) -> Iterator[Path]:
         draft = Path(scratch) / path.name
         yield draft
         draft.replace(path)
-
-
-def cached(name: str, make: Callable[[Path], object]) -> Path:
-    """The cache entry `name`, written by `make(path)` if absent. Two processes make it once."""
-    path = cache_dir() / name
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{path}.lock"):
-            if not path.exists():
-                with atomically(path) as draft:
-                    make(draft)
-    return path

@@ -93,7 +93,7 @@ def _rows(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
     ):
         nodes.start_graph(plan(settings=given, nodes=("perception", "reasoner")), namespace, *quiet)
         Onlooker(client).wait_for_models()
-        trial.ask(policies.QUESTIONS)
+        trial.ask(frames.QUESTIONS)
         unloaded, _ = policies.run_phases(trial, policies.PHASES[:1], 2 * args.questions)
         unloaded_s = median(each.latency_s for each in unloaded)
         budget_s, drift_per_s = BUDGET_FACTOR * unloaded_s, trial.drift_per_s

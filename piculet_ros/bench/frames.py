@@ -1,4 +1,4 @@
-"""The frames that a benchmark runs on, and how it prints."""
+"""The frames and questions that a benchmark runs on, and how it prints."""
 
 from __future__ import annotations
 
@@ -14,6 +14,14 @@ from piculet_ros.specialists.settings import PerceptionSettings
 if TYPE_CHECKING:
     from piculet_ros.scene.frame import Frame
 
+QUESTIONS = (
+    "Is there a pedestrian?",
+    "How many cars are there?",
+    "Is there a truck?",
+    "Is there a traffic light?",
+    "Is there a bus?",
+    "Is there a bicycle?",
+)
 _NOMINAL_WH = (1600, 900)
 
 

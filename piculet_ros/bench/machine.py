@@ -5,12 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-import psutil
-
 from piculet_ros.api import Piculet
 from piculet_ros.bench import frames
 from piculet_ros.budget.loads import PerceptionLoad, ReasonerLoad
 from piculet_ros.budget.machine import Machine
+from piculet_ros.budget.memory import memory_mb
 from piculet_ros.budget.watch import SceneWatch
 from piculet_ros.evaluation.progress import progress
 from piculet_ros.reasoning.settings import ReasonerSettings
@@ -18,14 +17,7 @@ from piculet_ros.reasoning.spent import Spent
 from piculet_ros.scene.view import View
 from piculet_ros.specialists.settings import PerceptionSettings
 
-QUESTIONS = (
-    "Is there a pedestrian?",
-    "How many cars are there?",
-    "Is there a truck?",
-    "Describe the scene.",
-    "Is there a traffic light?",
-    "Is there a bus?",
-)
+QUESTIONS = (*frames.QUESTIONS, "Describe the scene.")
 _FRAMES = 100
 
 
@@ -54,7 +46,7 @@ def measure(
             pipeline.detector.name,
             sizes,
             perception.carry_limit_s,
-            psutil.Process().memory_info().rss / 2**20,
+            memory_mb(),
             watch.drift_per_s,
             (),
             pipeline.costs.take(),

@@ -9,18 +9,11 @@ from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from time import monotonic
 
+from piculet_ros.bench.frames import QUESTIONS
 from piculet_ros.nodes.supervisor import Supervisor
 from piculet_ros.nodes.trial import CAMERAS, Outcome, Trial
 from piculet_ros.scene.plan import Plan
 
-QUESTIONS = (
-    "Is there a pedestrian?",
-    "How many cars are there?",
-    "Is there a truck?",
-    "Is there a traffic light?",
-    "Is there a bus?",
-    "Is there a bicycle?",
-)
 PAUSE_S = 0.4
 """From one answer to the next question."""
 

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from piculet_ros.scene.frame import Frame
     from piculet_ros.specialists.pipeline import Pipeline
 
-PERIOD_NS = 100_000_000
 _DISTINCT_FRAMES = 30
 
 
@@ -39,8 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import psutil
-
+    from piculet_ros.bench.drive import PERIOD_NS, to_and_fro
+    from piculet_ros.budget.memory import memory_mb
     from piculet_ros.nodes.supervisor import require_ros
     from piculet_ros.specialists.pipeline import Pipeline
 
@@ -53,29 +52,30 @@ def run(args: argparse.Namespace) -> None:
     clip = [replace(frame, rgb=frames.at_nominal_size(frame), camera="camera") for frame in clip]
     pipeline = Pipeline.load(read_settings(args, PerceptionSettings))
     found = [pipeline.detect([frame])[0] for frame in clip]
-    order = [*range(len(clip)), *range(len(clip) - 2, 0, -1)]  # To and fro, with no cut.
+    order = to_and_fro(range(len(clip)))
     row = {"benchmark": "stream", **_live(pipeline, [clip[n] for n in order], args.frames)}
 
     replay = cycle([found[n]] for n in order)
     pipeline.detector.detect = lambda *_: next(replay)  # type: ignore[method-assign]
     pictures = islice(cycle(clip[n].rgb for n in order), args.replayed)
-    own_ms, memory_mb = [], []
+    own_ms, memories_mb = [], []
     for seconds in time_perception(Pipeline(pipeline.detector, {}), pictures, PERIOD_NS):
         own_ms.append(1000 * seconds)
-        memory_mb.append(psutil.Process().memory_info().rss / 2**20)
+        memories_mb.append(memory_mb())
     row |= {
         "replayed_frames": len(own_ms),
         "detections_a_frame": median(map(len, found)),
         "own_work_median_ms": median(own_ms),
         "own_work_p95_ms": quantiles(own_ms, n=20)[-1],
-        "memory_at_a_tenth_mb": memory_mb[len(memory_mb) // 10],
-        "memory_at_the_end_mb": memory_mb[-1],
+        "memory_at_a_tenth_mb": memories_mb[len(memories_mb) // 10],
+        "memory_at_the_end_mb": memories_mb[-1],
     }
     frames.show(row, args)
 
 
 def _live(pipeline: Pipeline, clip: Sequence[Frame], count: int) -> dict[str, Any]:
     """Counted from the first look's end: before it there is nothing to carry."""
+    from piculet_ros.bench.drive import PERIOD_NS
     from piculet_ros.scene.facts import Look
     from piculet_ros.specialists.stream import Stream
 

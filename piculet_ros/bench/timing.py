@@ -24,6 +24,12 @@ class Runs:
         return median(self.seconds)
 
 
+def timed(work: Callable[[], object]) -> float:
+    start_s = perf_counter()
+    work()
+    return perf_counter() - start_s
+
+
 def side_by_side(rivals: Mapping[str, Callable[[T], Any]], inputs: Sequence[T]) -> dict[str, Runs]:
     """Run each rival on each input, after one call that is not timed."""
     for rival in rivals.values():

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -36,6 +38,7 @@ class PiculetNode(LifecycleNode):
         )
         self.values = declare_parameters(self, name)
         self.configured = self.active = self.finished = False
+        self._posted: deque[Callable[[], None]] = deque()
         self._worker = ThreadPoolExecutor(1, thread_name_prefix=name)
         # A timer on the ROS clock would never fire without /clock, nor during a pause.
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
@@ -74,7 +77,9 @@ class PiculetNode(LifecycleNode):
     def post(self, callback: Callable[..., None], *args: Any) -> None:
         """From any thread, have the node's own thread make a call."""
         if executor := self.executor:
-            executor.create_task(callback, *args)
+            # Humble and Jazzy run the newest task first, so each task takes the oldest call.
+            self._posted.append(partial(callback, *args))
+            executor.create_task(lambda: self._posted.popleft()())
 
     def resolve(self, awaited: Any, result: object) -> None:
         """On the node's own thread, finish an rclpy future that a callback awaits."""

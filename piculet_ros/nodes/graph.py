@@ -20,6 +20,7 @@ from piculet_ros.specialists.settings import PerceptionSettings
 
 PRESETS = ("cpu", "desktop_gpu", "jetson")
 RESPAWN_DELAY_S = 2.0
+MAX_VALUES = 10_000
 
 Graph = dict[str, dict[str, Any]]
 """Each node's parameters."""
@@ -73,7 +74,8 @@ def absolute_name(name: str) -> str:
 def read_params(path: Path) -> Graph:
     """A ROS parameter file. A node's own section wins over `/**`, whatever the namespace."""
     try:
-        document = yaml.safe_load(path.expanduser().read_bytes()) or {}
+        _check_size(content := path.expanduser().read_bytes())
+        document = yaml.safe_load(content) or {}
         shared: dict[str, Any] = {}
         own: Graph = {node: {} for node in GROUPS}
         for key, value in _flatten(document):
@@ -88,10 +90,22 @@ def read_params(path: Path) -> Graph:
             else:
                 raise InputError(f"there is no node {section!r}; choose from {', '.join(own)}, /**")
         return {node: values | own[node] for node, values in _shared_out(shared).items()}
-    except (yaml.YAMLError, InputError) as error:
+    except (yaml.YAMLError, RecursionError, InputError) as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+
+
+def _check_size(content: bytes) -> None:
+    """With aliases, a few lines can stand for more values than there is memory for."""
+    nodes = [yaml.compose(content, yaml.SafeLoader)]
+    for node in nodes:
+        if isinstance(node, yaml.MappingNode):
+            nodes += [value for _, value in node.value]
+        elif isinstance(node, yaml.SequenceNode):
+            nodes += node.value
+        if len(nodes) > MAX_VALUES:
+            raise InputError(f"it has over {MAX_VALUES:,} values, with its aliases spelt out")
 
 
 def _flatten(document: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:

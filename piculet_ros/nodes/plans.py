@@ -6,18 +6,12 @@ from collections.abc import Mapping
 from dataclasses import asdict, fields
 from typing import Any
 
-import psutil
-
 from piculet_msgs import msg
 from piculet_ros.budget.loads import AnswerCost, CameraLoad, LookCost, PerceptionLoad, ReasonerLoad
 from piculet_ros.scene.plan import Plan
 
 PERIOD_S = 1.0
 VALID_S = 5.0
-
-
-def memory_mb() -> float:
-    return psutil.Process().memory_info().rss / 2**20
 
 
 def write_plan(plan: Plan, weights: Mapping[str, float]) -> msg.Plan:

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.transform import Rotation
 
 from piculet_ros.scene.frame import EgoMotion, Intrinsics, Mount
 
@@ -79,6 +78,8 @@ class TfTree:
             return None
         if not np.isfinite(pose).all():
             return None
+        from scipy.spatial.transform import Rotation  # Slow to import.
+
         rotation = Rotation.from_matrix(pose[:3, :3])
         # Many drivers stamp pictures with the body frame (x ahead, z up) and not the optical one.
         # No driving camera looks at the sky, so a z axis that points up gives them away.
@@ -97,6 +98,8 @@ class TfTree:
 
     def _pose(self, lineage: list[str], ancestor: str) -> NDArray[np.float64]:
         """The 4x4 pose of the lineage's first frame in one of its ancestors."""
+        from scipy.spatial.transform import Rotation
+
         pose = np.eye(4)
         for frame in lineage[: lineage.index(ancestor)]:
             transform = self._links[frame].transform

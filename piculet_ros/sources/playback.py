@@ -27,9 +27,8 @@ from piculet_ros.sources.nuscenes.tables import (
     open_tables,
     pictures,
 )
-from piculet_ros.sources.topics import camera_name
+from piculet_ros.sources.topics import DEFAULT_TOPIC, camera_name
 
-DEFAULT_TOPIC = "/camera/image_raw"
 CLOCK_TOPIC = "/clock"
 
 CLOCK_PERIOD_S = 0.025

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
+DEFAULT_TOPIC = "/camera/image_raw"
+
 _ABOUT_PIXELS = {"image", "img", "raw", "rect", "rectified", "color", "mono", "rgb", "compressed"}
 _ABOUT_NO_CAMERA = {"camera", "carla", "ego_vehicle", "hero", "sensing", "sensor", "sensors"}
 

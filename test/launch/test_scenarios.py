@@ -80,6 +80,22 @@ def test_a_parameter_file_saved_on_windows(tmp_path, encoding):
     assert vehicle(params_file=saved) == vehicle(params_file=clean)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "&a {x: *a}",
+        "a0: &a0 {x: 1}\n"
+        + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(40)),
+        "[" * 5000,
+    ],
+    ids=["a cycle", "doubling", "nested"],
+)
+def test_a_parameter_file_without_end_is_refused(tmp_path, text):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(InputError, match=r"mine\.yaml: (it has over 10,000|maximum recursion)"):
+        vehicle(params_file=tmp_path / "mine.yaml")
+
+
 def test_a_misspelt_parameter_stops_the_launch(params):
     with pytest.raises(InputError, match="did you mean 'detector'"):
         carla(params_file=params(detecter="x"))

@@ -157,8 +157,9 @@ class Teacher:
             return judge(**self._padded(rows)).logits[:, 0].tolist()
 
         any_open = any(lesson.query.form is Form.OPEN for lesson in lessons)
+        options = options | {"per_device_train_batch_size": self._settings.batch_size * _SAMPLES}
         config = RLOOConfig(
-            **options | {"per_device_train_batch_size": self._settings.batch_size * _SAMPLES},
+            **options,
             beta=self._settings.beta / 10,
             num_generations=_SAMPLES,
             max_completion_length=ReasonerSettings.max_tokens if any_open else BRIEF_TOKENS,

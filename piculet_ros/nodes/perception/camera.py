@@ -20,7 +20,7 @@ from piculet_ros.scene.frame import Frame
 from piculet_ros.sources.bags.types import COMPRESSED_IMAGE, IMAGE
 from piculet_ros.sources.encodings import decode_compressed, decode_image
 from piculet_ros.sources.messages import stamp_ns
-from piculet_ros.sources.topics import camera_names
+from piculet_ros.sources.topics import DEFAULT_TOPIC, camera_names
 from piculet_ros.specialists.ranging.camera import yaw_rad
 
 _RATE_WINDOW_S = 0.1
@@ -31,8 +31,6 @@ def choose_cameras(node: PiculetNode) -> dict[str, CameraSettings]:
     cameras = read_cameras(node.values)
     topics = node.values["camera_topics"]
     if not (cameras or topics):
-        from piculet_ros.sources.playback import DEFAULT_TOPIC  # Slow: it brings the bag readers.
-
         topics = (DEFAULT_TOPIC,)
     if topics:
         listed = {camera.topic: (name, camera) for name, camera in cameras.items()}

@@ -11,6 +11,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from piculet_msgs import msg
 from piculet_msgs.srv import GetFrame
 from piculet_ros.budget.loads import CameraLoad, PerceptionLoad
+from piculet_ros.budget.memory import memory_mb
 from piculet_ros.budget.watch import SceneWatch
 from piculet_ros.nodes import frames, plans
 from piculet_ros.nodes.base import ERROR, LOADING, OK, WARN, PiculetNode
@@ -162,7 +163,7 @@ class PerceptionNode(PiculetNode):
             detector.name,
             detector.sizes,
             self._settings.carry_limit_s,
-            plans.memory_mb(),
+            memory_mb(),
             self._scene.drift_per_s,
             tuple(cameras),
             self._pipeline.costs.take(),

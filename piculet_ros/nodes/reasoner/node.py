@@ -14,6 +14,7 @@ from rclpy.task import Future
 from piculet_msgs import msg
 from piculet_msgs.action import Ask
 from piculet_ros.budget.loads import ReasonerLoad
+from piculet_ros.budget.memory import memory_mb
 from piculet_ros.feedback.settings import FeedbackSettings
 from piculet_ros.nodes import plans
 from piculet_ros.nodes.base import ERROR, LOADING, OK, WARN, PiculetNode
@@ -60,6 +61,7 @@ class ReasonerNode(PiculetNode):
             "ask",
             self._execute,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
+            result_timeout=10,  # Humble and Jazzy would keep each goal, and list it, for 900 s.
             **BURST_QOS,
         )
 
@@ -109,7 +111,7 @@ class ReasonerNode(PiculetNode):
         if self._desk and self._reasoner:
             stated, costs, self._desk.costs = self._reasoner.settings, self._desk.costs, []
             limits = stated.depth, stated.max_tokens, self._settings.max_age_s
-            load = ReasonerLoad(stated.answerer, *limits, plans.memory_mb(), tuple(costs))
+            load = ReasonerLoad(stated.answerer, *limits, memory_mb(), tuple(costs))
             self._loads.publish(plans.write_reasoner_load(load))
 
     def _check(self) -> None:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes  # noqa: F401  Teaches NumPy the bfloat16 in which an adapter may be saved.
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
@@ -36,6 +35,8 @@ class Adapter:
     @classmethod
     def read(cls, folder: str | Path, mllm: str | None = None) -> Adapter:
         """Raises ModelError unless the folder holds an adapter, made for `mllm` if one is given."""
+        import ml_dtypes  # noqa: F401  Teaches NumPy the bfloat16 in which one may be saved.
+
         folder = Path(folder).expanduser()
         for name in (CONFIG_FILE, WEIGHTS_FILE):
             if not (folder / name).is_file():

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from piculet_ros.errors import ModelError
-from piculet_ros.runtime.cache import slug
-from piculet_ros.storage import cached
+from piculet_ros.runtime.cache import cached_intact, slug
 
 log = logging.getLogger(__name__)
 
@@ -41,4 +40,4 @@ def converted(
             cause = child.stderr.strip().rpartition("\n")[2] or f"exit status {child.returncode}"
             raise ModelError(f"{name} cannot be converted to ONNX: {cause}")
 
-    return cached(f"models/{slug(f'{name}-{step}', VERSION, source_id, options)}.onnx", make)
+    return cached_intact(f"models/{slug(f'{name}-{step}', VERSION, source_id, options)}.onnx", make)

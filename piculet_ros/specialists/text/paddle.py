@@ -13,11 +13,10 @@ import numpy as np
 import yaml
 
 from piculet_ros.errors import ModelError
-from piculet_ros.runtime.cache import digest, slug
+from piculet_ros.runtime.cache import cached_intact, digest, slug
 from piculet_ros.scene.facts import Box, SceneText
 from piculet_ros.scene.frame import Pixels
 from piculet_ros.specialists.text.models import FINDER_MEAN_BGR, FINDER_STD_BGR, OcrModels
-from piculet_ros.storage import cached
 
 # paddleocr chooses its code by a model's name, and that code is the same for every PP-OCR model.
 FINDER_NAME, RECOGNISER_NAME = "PP-OCRv6_small_det", "PP-OCRv6_small_rec"
@@ -56,7 +55,7 @@ class PaddleEngine:
 def _model_folder(model: Path, config: dict[str, Any]) -> str:
     text = yaml.safe_dump(config)
     name = f"paddleocr/{slug(model.stem, digest(model), text)}"
-    return str(cached(name, partial(_write_folder, model, text)))
+    return str(cached_intact(name, partial(_write_folder, model, text)))
 
 
 def _write_folder(model: Path, config: str, folder: Path) -> None:

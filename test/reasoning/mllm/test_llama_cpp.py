@@ -17,7 +17,8 @@ from piculet_ros.errors import ModelError
 from piculet_ros.reasoning.mllm import fetch_checkpoint
 from piculet_ros.reasoning.mllm.base import Picture, Stopped
 from piculet_ros.reasoning.mllm.server import ServerMllm
-from piculet_ros.storage import cache_dir, cached
+from piculet_ros.runtime.cache import cached_intact
+from piculet_ros.storage import cache_dir
 
 pytestmark = [
     pytest.mark.slow,
@@ -57,7 +58,7 @@ def url(small_mllm):
     prefix = cache_dir() / "test/llama.cpp"
     if not (prefix / "bin/llama-server").exists():
         run("micromamba", "create", "-qyp", prefix, "-c", "conda-forge", "llama.cpp=*=cpu*")
-    gguf = cached("test/gguf", lambda folder: convert(fetch_checkpoint(small_mllm), folder))
+    gguf = cached_intact("test/gguf", lambda folder: convert(fetch_checkpoint(small_mllm), folder))
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         address = free.getsockname()
