@@ -10,27 +10,39 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from piculet_ros.api import Piculet
 from piculet_ros.feedback.lessons import Lesson, Photo
 from piculet_ros.reasoning.language.nouns import plural
-from piculet_ros.reasoning.language.query import Form, Query, Subject, Topic
+from piculet_ros.reasoning.language.query import Form, Query, Topic
 from piculet_ros.reasoning.language.questions import read_question
 
 _COMMONEST_QUESTIONS = 32
 
+_WORDINGS_A_PHOTO = 2
+"""Each new wording costs a pass through the frozen layers."""
 _WORDINGS = {
     Topic.EXISTENCE: (
         "Are there any {things}?",
+        "Is there a {thing}?",
         "Can you see a {thing}?",
-        "Do you see a {thing} in this picture?",
+        "Do you see any {things} in this picture?",
         "Is any {thing} visible?",
         "Does the scene contain a {thing}?",
+        "Any {things} in view?",
+        "Are {things} shown in the frame?",
+        "Could you tell me whether there is a {thing}?",
+        "Does a {thing} appear in this shot?",
+        "Is at least one {thing} in sight?",
+        "Can any {things} be spotted?",
     ),
     Topic.COUNT: (
         "How many {things} are there?",
         "How many {things} can you see?",
+        "How many {things} are visible in this picture?",
         "Count the {things}.",
+        "Tell me how many {things} the frame shows.",
     ),
 }
 
@@ -44,13 +56,10 @@ class Examiner:
 
     def answers(self, photo: Photo) -> list[tuple[Query, str]]:
         """What the facts say to each question that has no true answer for this photo."""
-        views, chance = self._piculet.views(photo.read()), random.Random(photo.key)
-        found = []
-        for query in self._queries:
-            short = self._piculet.reasoner.from_facts(query.text, views).short
-            if short and (photo, meaning(query)) not in self._known:
-                found += [(each, short) for each in (query, *_reworded(query, chance))]
-        return found
+        views, reasoner = self._piculet.views(photo.read()), self._piculet.reasoner
+        unknown = (query for query in self._queries if (photo, meaning(query)) not in self._known)
+        said = ((query, reasoner.from_facts(query.text, views).short) for query in unknown)
+        return [(query, short) for query, short in said if short]
 
 
 def meaning(query: Query) -> Query:
@@ -61,28 +70,33 @@ def meaning(query: Query) -> Query:
 def drawn(
     lessons: Sequence[Lesson], practice: Sequence[Lesson], each: int, chance: random.Random
 ) -> Iterator[Lesson]:
-    """For each lesson, some practice on the same question, with the same mix of answers.
+    """For each lesson, more of the same question with the same mix of answers, half reworded.
 
     Most frames hold no bus. Taught all the practice, a model would learn to say no without looking.
     """
     pools = defaultdict(list)
-    for lesson in practice:
+    for lesson in (*lessons, *practice):
         pools[meaning(lesson.query), lesson.answer].append(lesson)
     for lesson in lessons:
         answers = ("yes", "no") if lesson.query.form is Form.YES_NO else (lesson.answer,)
         choices = [pools[meaning(lesson.query), answer] for answer in answers]
         for _ in range(each if all(choices) else 0):
-            yield chance.choice(chance.choice(choices))
+            picked = chance.choice(chance.choice(choices))
+            wordings = chance.choice([[], _rewordings(picked)]) or [picked.query]
+            yield replace(picked, query=chance.choice(wordings))
 
 
-def _reworded(query: Query, chance: random.Random) -> list[Query]:
-    """Another way to ask, so that what is learnt does not hang on one sentence."""
-    if not (query.subject and query.subject == Subject(query.subject.noun)):
-        return []
-    name = query.subject.noun.name
-    others = (
-        read_question(wording.format(thing=name, things=plural(name)))
-        for wording in _WORDINGS.get(query.topic, ())
+def _rewordings(lesson: Lesson) -> list[Query]:
+    """Other ways to ask, so that what is learnt does not hang on one sentence."""
+    others = _wordings(meaning(lesson.query))
+    chance = random.Random(lesson.photo.key + lesson.query.text)
+    return chance.sample(others, min(len(others), _WORDINGS_A_PHOTO))
+
+
+@cache
+def _wordings(query: Query) -> list[Query]:
+    name = query.subject.noun.name if query.subject else ""
+    texts = (
+        each.format(thing=name, things=plural(name)) for each in _WORDINGS.get(query.topic, ())
     )
-    alike = [other for other in others if meaning(other) == meaning(query)]
-    return chance.sample(alike, min(len(alike), 1))
+    return [other for other in map(read_question, texts) if meaning(other) == query]

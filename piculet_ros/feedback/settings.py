@@ -29,7 +29,7 @@ class TuningSettings(Settings):
         choices=("dpo", "rlhf"),
     )
     rounds: int = setting(6, "the most rounds", bounds=(1, 1000))
-    patience: int = setting(3, "stop after this many rounds with no new best", bounds=(1, 1000))
+    patience: int = setting(2, "stop after this many rounds with no new best", bounds=(1, 1000))
     folds: int = setting(
         4, "hold out this many groups of drives in turn; 1 holds out a fifth", bounds=(1, 16)
     )
@@ -39,9 +39,9 @@ class TuningSettings(Settings):
         2e-2, "at the start of round 1; round N has 1/N of it", bounds=(0, 1)
     )
     beta: float = setting(0.5, "how firmly to stay near the base model", bounds=(0.001, 10))
-    batch_size: int = setting(32, "questions in one step of one process", bounds=(1, 256))
+    batch_size: int = setting(64, "questions in one step of one process", bounds=(1, 256))
     mirror: bool = setting(True, "also learn from mirror images, where the answer allows")
     practice: int = setting(
-        4, "model-labelled lessons from the specialists, for each true one", bounds=(0, 100)
+        8, "reworded or model-labelled lessons in a round, for each true one", bounds=(0, 100)
     )
     seed: int = setting(0, "for the folds, the order and the sampling", bounds=(0, 2**24))

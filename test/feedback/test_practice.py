@@ -24,9 +24,8 @@ def test_the_facts_answer_other_frames_questions_but_never_overrule_a_true_one(p
         lesson("Is it raining?", "no"),
         lesson("Describe the scene.", "A road."),
     ]
-    (asked, first), (reworded, second) = Examiner(lessons, piculet).answers(photo)
-    assert first == second == "yes" and asked.text == "Is there a car in the image?"
-    assert reworded.text != asked.text and "car" in reworded.text
+    [(query, short)] = Examiner(lessons, piculet).answers(photo)
+    assert (query.text, short) == ("Is there a car in the image?", "yes")
 
 
 def test_practice_keeps_the_mix_of_answers():
@@ -38,4 +37,15 @@ def test_practice_keeps_the_mix_of_answers():
 
 
 def test_no_practice_is_drawn_if_it_would_all_be_no():
-    assert not list(drawn([lesson(BUS, "yes")], [lesson(BUS, "no")], 4, random.Random(0)))
+    assert not list(drawn([lesson(BUS, "no")], [lesson(BUS, "no")], 4, random.Random(0)))
+
+
+def test_a_rewording_keeps_the_meaning():
+    def wordings(question):
+        return {
+            each.query.text for each in drawn([lesson(question, "2")], [], 50, random.Random(0))
+        }
+
+    assert len(wordings(BUSES)) == 3 and all("buses" in text for text in wordings(BUSES))
+    for narrower in ("How many red buses are there?", "How many buses are on the left?"):
+        assert wordings(narrower) == {narrower}

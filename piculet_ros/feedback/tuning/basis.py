@@ -1,13 +1,12 @@
 """What an adapter reads: the main directions in which its layers' inputs differ between lessons.
 
-Those inputs are nearly all the question's form, and a hundredth the picture. LoRA from a random
+Those inputs are nearly all the question's form, and very little the picture. LoRA from a random
 start learns the usual answer and little else. So its first factor is fixed to the principal
 components, with the faint ones turned up, and only its second is trained.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import torch
@@ -21,6 +20,8 @@ Lora = dict[str, Tensor]
 
 ADAPTED = "mlp.down_proj"
 
+_WORDING_DIRECTIONS = 16
+"""Those in which wordings of one question differ most are left out."""
 _FAINTEST = 1 / 200
 """A direction weaker than this share of the strongest is turned up no further."""
 _STEP = 1 / 16
@@ -29,23 +30,37 @@ _CHUNK = 64
 
 
 @torch.no_grad()
-def untrained(policy: Policy, leaves: Sequence[Node], rank: int) -> Lora:
-    """An adapter that changes nothing yet. `leaves` are the tokens that answers follow."""
-    moments: dict[str, Tensor] = defaultdict(lambda: torch.zeros(()))
-    for name, module in policy.named_modules():
-        if name.endswith(ADAPTED):
+def untrained(policy: Policy, groups: Sequence[Sequence[Node]], rank: int) -> Lora:
+    """An adapter that changes nothing yet.
 
-            def add(_: object, inputs: tuple[Tensor], name: str = name) -> None:
-                moments[name] = moments[name] + (inputs[0].T @ inputs[0]).cpu() / len(inputs[0])
-
-            module.register_forward_pre_hook(add)
-    chunks = [leaves[start : start + _CHUNK] for start in range(0, len(leaves), _CHUNK)]
-    states = torch.cat([policy.states(chunk, {}) for chunk in chunks]).cpu()
-    lora = {}
-    for name, moment in moments.items():
-        variances, directions = torch.linalg.eigh(moment / len(chunks))
-        spreads = variances[-rank:].clamp(min=variances[-1] * _FAINTEST**2).sqrt()
-        gains = _STEP * states.square().mean().sqrt() / (spreads * spreads.mean()).sqrt()
-        lora[f"base_model.model.{name}.lora_A.weight"] = (directions[:, -rank:] * gains).T
-        lora[f"base_model.model.{name}.lora_B.weight"] = torch.zeros(states.shape[1], rank)
+    Each node is a token that an answer follows. Those of a group differ only in the wording.
+    """
+    leaves, lora = [leaf for group in groups for leaf in group], {}
+    adapted = [name for name, _ in policy.named_modules() if name.endswith(ADAPTED)]
+    for depth, name in enumerate(adapted, 1):
+        inputs, outputs = _seen_by(policy, name, depth, leaves)
+        spread = [each - each.mean(0) for each in inputs.split([len(group) for group in groups])]
+        _, wording = _principal(torch.cat(spread), _WORDING_DIRECTIONS)
+        sizes, directions = _principal(inputs - inputs @ wording @ wording.T, rank)
+        gains = _STEP * outputs.square().mean().sqrt() / (sizes * sizes.mean()).sqrt()
+        lora[f"base_model.model.{name}.lora_A.weight"] = (directions * gains).T
+        lora[f"base_model.model.{name}.lora_B.weight"] = torch.zeros(outputs.shape[1], rank)
     return lora
+
+
+def _seen_by(
+    policy: Policy, name: str, depth: int, leaves: Sequence[Node]
+) -> tuple[Tensor, Tensor]:
+    """At each leaf, the input of the named projection and the output of its layer."""
+    inputs: list[Tensor] = []
+    outputs = []
+    with policy.get_submodule(name).register_forward_pre_hook(lambda _, x: inputs.append(x[0])):
+        for start in range(0, len(leaves), _CHUNK):
+            outputs.append(policy.states(leaves[start : start + _CHUNK], {}, depth))
+    return torch.cat(inputs).cpu(), torch.cat(outputs).cpu()
+
+
+def _principal(rows: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """The root mean square of the rows along their strongest directions, and those as columns."""
+    squares, directions = torch.linalg.eigh(rows.T @ rows / len(rows))
+    return squares[-count:].clamp(min=squares[-1] * _FAINTEST**2).sqrt(), directions[:, -count:]

@@ -176,9 +176,9 @@ class Policy(PreTrainedModel):
                 break
         return input_ids
 
-    def states(self, leaves: Sequence[Node], memory: Memory) -> Tensor:
-        """The last layer's output at each of these distinct nodes."""
-        first, *rest = self.get_submodule("model.text_model.layers").children()
+    def states(self, leaves: Sequence[Node], memory: Memory, depth: int | None = None) -> Tensor:
+        """The output at each of these nodes of the last layer, or of the first `depth`."""
+        first, *rest = list(self.get_submodule("model.text_model.layers").children())[:depth]
 
         def lifted(nodes: Sequence[Node]) -> Tensor:
             return feed_forward(first, self.trunk.states(nodes))

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import random
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import add
+from itertools import takewhile
+from operator import add, eq
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +19,15 @@ from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft
 from torch import Tensor
 from transformers import GenerationConfig, PrinterCallback
 from trl import DPOConfig, DPOTrainer, RewardConfig, RewardTrainer, RLOOConfig, RLOOTrainer
+from trl.trainer.dpo_trainer import DataCollatorForPreference
 
 from piculet_ros.feedback.lessons import Lesson
 from piculet_ros.feedback.pairs import chosen, pairs
+from piculet_ros.feedback.practice import meaning
 from piculet_ros.feedback.settings import TuningSettings
 from piculet_ros.feedback.tuning.basis import ADAPTED, Lora, untrained
 from piculet_ros.feedback.tuning.models import Critic, Policy, Trunk
+from piculet_ros.feedback.tuning.tree import Node
 from piculet_ros.reasoning.language.query import Form
 from piculet_ros.reasoning.mllm.escape import as_text
 from piculet_ros.reasoning.settings import BRIEF_TOKENS, ReasonerSettings
@@ -30,6 +35,7 @@ from piculet_ros.reasoning.settings import BRIEF_TOKENS, ReasonerSettings
 Options = dict[str, Any]
 """What all of TRL's configurations share."""
 
+_PROMPTS_AT_ONCE = 32
 _SAMPLES = 8
 """Replies drawn for each question; each is measured against the mean of the others."""
 
@@ -40,6 +46,22 @@ class Fold:
 
     policy: Lora
     critic: Lora
+
+
+class _UpToTheMistake(DataCollatorForPreference):
+    """Ends a brief rejected reply at its first wrong token.
+
+    What follows that decides nothing, and scoring it would take nearly half of each step.
+    """
+
+    def torch_call(self, examples: list[Any]) -> dict[str, Any]:
+        return super().torch_call([each | {"rejected_ids": self._cut(each)} for each in examples])
+
+    @staticmethod
+    def _cut(example: dict[str, list[int]]) -> list[int]:
+        right, wrong = example["chosen_ids"], example["rejected_ids"]
+        shared = sum(takewhile(bool, map(eq, right, wrong)))
+        return wrong[: shared + 1] if len(wrong) <= BRIEF_TOKENS else wrong
 
 
 class Teacher:
@@ -64,7 +86,7 @@ class Teacher:
     ) -> list[str]:
         """The greedy reply to each lesson. The processes share the work, and all get all of it."""
         policy, tokenizer = self._adapted(Policy, lora, adapters), self._trunk.tokenizer
-        size = self._settings.batch_size
+        size = min(self._settings.batch_size, _PROMPTS_AT_ONCE)
         replies: dict[int, str] = {}
         team = PartialState()
         for is_open in (False, True):
@@ -105,13 +127,12 @@ class Teacher:
             trunk.plant_texts([*map(add, prompts, answers)]),
         )
         trunk.advance([path[-1] for path in answered])
-        # The last two nodes lead only to the full stop and the end.
-        leaves = (
-            node
-            for prompt, path in zip(asked, answered, strict=True)
-            for node in path[len(prompt) - 1 : max(len(prompt), len(path) - 2)]
-        )
-        return untrained(Policy(trunk), list(dict.fromkeys(leaves)), self._settings.rank)
+        groups: dict[object, dict[Node, None]] = defaultdict(dict)
+        for lesson, prompt, path in zip(lessons, asked, answered, strict=True):
+            # The last two nodes lead only to the full stop and the end.
+            for step, node in enumerate(path[len(prompt) - 1 : max(len(prompt), len(path) - 2)]):
+                groups[lesson.photo, meaning(lesson.query), step][node] = None
+        return untrained(Policy(trunk), [*map(list, groups.values())], self._settings.rank)
 
     def _preferences(self, policy: Lora, lessons: Sequence[Lesson]) -> Dataset:
         # A yes-or-no question has one wrong answer, so there is no need to ask for it.
@@ -139,7 +160,8 @@ class Teacher:
             loss_type=["sigmoid", "sft"],
             max_length=None,
         )
-        return self._train(DPOTrainer, Policy, policy, config, preferences)
+        collator = _UpToTheMistake(self._trunk.tokenizer.pad_token_id)
+        return self._train(DPOTrainer, Policy, policy, config, preferences, data_collator=collator)
 
     def _reward_model(self, critic: Lora, preferences: Dataset, options: Options) -> Lora:
         config = RewardConfig(**options, max_length=None)
