@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import cycle
 from statistics import median, quantiles
 from threading import Thread
@@ -36,10 +37,7 @@ def soak(client: Client, nodes: Supervisor, seconds: float) -> dict[str, Any]:
     while (quarter := int(4 * (monotonic() - start_s) / seconds)) < 4:
         client.wait(lambda: False, PAUSE_S)
         asked_s = monotonic()
-        try:
-            ends["abstained" if client.ask(next(questions)).abstained else "answered"] += 1
-        except AskError:
-            ends["refused"] += 1
+        ends[_end(client, next(questions))] += 1
         latencies_s[quarter].append(monotonic() - asked_s)
         memories_mb[quarter].append(sum(map(memory_mb, nodes.processes())))
     row: dict[str, Any] = {**ends, "nodes_restarted": len(first - set(nodes.processes()))}
@@ -52,13 +50,13 @@ def soak(client: Client, nodes: Supervisor, seconds: float) -> dict[str, Any]:
 
 
 def time_interfaces(client: Client) -> dict[str, float]:
-    """A question that the facts settle, so that what is timed is the interface."""
+    """A question that the facts mostly settle, so that what is timed is the interface."""
     namespace = client.node.get_namespace()
     command = [sys.executable, "-m", "piculet_ros", "ask", "--live", f"--namespace={namespace}"]
 
     def at_once(count: int) -> None:
         with ThreadPoolExecutor(count) as askers:
-            list(askers.map(client.ask, [SETTLED] * count))
+            list(askers.map(partial(_end, client), [SETTLED] * count))
 
     def typical_s(work: Callable[[], object]) -> float:
         return median(client.wait(lambda: False, PAUSE_S) or timed(work) for _ in range(_REPEATS))
@@ -79,3 +77,10 @@ def time_interfaces(client: Client) -> dict[str, float]:
             row["page_refresh_s"] = typical_s(lambda: page.get("/state").raise_for_status())
         server.shutdown()
     return row
+
+
+def _end(client: Client, question: str) -> str:
+    try:
+        return "abstained" if client.ask(question).abstained else "answered"
+    except AskError:
+        return "refused"

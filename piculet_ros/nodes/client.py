@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from math import inf
@@ -71,7 +70,7 @@ class Client:
         self._context = rclpy.Context()
         init_ros(NO_LOG_FILE, self._context)
         self.node = rclpy.create_node(
-            f"client_{os.getpid()}",
+            f"client_{uuid4().hex[:8]}",
             namespace=namespace,
             context=self._context,
             start_parameter_services=False,
