@@ -13,6 +13,7 @@ from piculet_ros.errors import ModelError
 from piculet_ros.reasoning.mllm import load_mllm
 from piculet_ros.reasoning.mllm.base import Picture
 from piculet_ros.reasoning.settings import ReasonerSettings
+from piculet_ros.sources.images import read_image
 
 QUESTION = "How many buses are there?"
 
@@ -55,6 +56,15 @@ def test_the_adapter_loads_and_changes_the_answer(tuned, small_mllm, backend):
     mllm = load_mllm(ReasonerSettings(mllm=small_mllm, adapter=str(tuned[0]), mllm_backend=backend))
     prompt = f"{QUESTION}\nAnswer with a number."
     assert "".join(mllm.generate(Picture(picture(9)), prompt, 4, lambda: False)).startswith("3")
+
+
+def test_the_adapter_leaves_other_questions_alone(tuned, small_mllm, highway):
+    frame, replies = Picture(read_image(highway)), []
+    for adapter in ("", str(tuned[0])):
+        mllm = load_mllm(ReasonerSettings(mllm=small_mllm, adapter=adapter))
+        replies.append("".join(mllm.generate(frame, "Tell me about this.", 30, lambda: False)))
+    before, after = (set(reply.lower().split()) for reply in replies)
+    assert len(before & after) > len(before) / 2 and "3" not in replies[1]
 
 
 def test_an_adapter_for_another_model_is_refused(tuned):

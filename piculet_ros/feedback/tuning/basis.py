@@ -3,6 +3,9 @@
 Those inputs are nearly all the question's form, and very little the picture. LoRA from a random
 start learns the usual answer and little else. So its first factor is fixed to the principal
 components, with the faint ones turned up, and only its second is trained.
+
+The same directions occur in any other text, where they would turn a description into "Yes. Yes."
+So each is bent until it reads about the same from the lessons, and next to nothing from bystanders.
 """
 
 from __future__ import annotations
@@ -26,11 +29,16 @@ _FAINTEST = 1 / 200
 """A direction weaker than this share of the strongest is turned up no further."""
 _STEP = 1 / 16
 """Makes the learning rate a share of the model's own states, whatever their size."""
+_BYSTANDER_WEIGHT = 1.0
+_STIFFNESS = 0.05
+"""How hard a direction is to bend, as a share of an input's mean square."""
 _CHUNK = 64
 
 
 @torch.no_grad()
-def untrained(policy: Policy, groups: Sequence[Sequence[Node]], rank: int) -> Lora:
+def untrained(
+    policy: Policy, groups: Sequence[Sequence[Node]], bystanders: Sequence[Node], rank: int
+) -> Lora:
     """An adapter that changes nothing yet.
 
     Each node is a token that an answer follows. Those of a group differ only in the wording.
@@ -43,7 +51,8 @@ def untrained(policy: Policy, groups: Sequence[Sequence[Node]], rank: int) -> Lo
         _, wording = _principal(torch.cat(spread), _WORDING_DIRECTIONS)
         sizes, directions = _principal(inputs - inputs @ wording @ wording.T, rank)
         gains = _STEP * outputs.square().mean().sqrt() / (sizes * sizes.mean()).sqrt()
-        lora[f"base_model.model.{name}.lora_A.weight"] = (directions * gains).T
+        deaf = _deaf_to(_seen_by(policy, name, depth, bystanders)[0], inputs, directions * gains)
+        lora[f"base_model.model.{name}.lora_A.weight"] = deaf.T.contiguous()
         lora[f"base_model.model.{name}.lora_B.weight"] = torch.zeros(outputs.shape[1], rank)
     return lora
 
@@ -62,5 +71,15 @@ def _seen_by(
 
 def _principal(rows: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """The root mean square of the rows along their strongest directions, and those as columns."""
-    squares, directions = torch.linalg.eigh(rows.T @ rows / len(rows))
+    squares, directions = torch.linalg.eigh(_moment(rows))
     return squares[-count:].clamp(min=squares[-1] * _FAINTEST**2).sqrt(), directions[:, -count:]
+
+
+def _deaf_to(others: Tensor, lessons: Tensor, directions: Tensor) -> Tensor:
+    """A ridge regression: onto the same readings from `lessons`, and onto zero from `others`."""
+    kept = _moment(lessons) + _STIFFNESS * lessons.square().mean() * torch.eye(len(directions))
+    return torch.linalg.solve(kept + _BYSTANDER_WEIGHT * _moment(others), kept @ directions)
+
+
+def _moment(rows: Tensor) -> Tensor:
+    return rows.T @ rows / len(rows)

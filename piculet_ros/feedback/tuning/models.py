@@ -79,6 +79,16 @@ class Trunk:
     def plant_texts(self, texts: Sequence[str]) -> list[list[Node]]:
         return self.plant(self.tokenizer(list(texts), add_special_tokens=False)["input_ids"])
 
+    def plant_replies(self, lessons: Sequence[Lesson], replies: Sequence[str]) -> list[list[Node]]:
+        """For each reply, read: the last node of its prompt, and then its own."""
+        prompts = list(map(self.prompt, lessons))
+        whole = self.plant_texts(
+            [f"{x} {as_text(y)}" for x, y in zip(prompts, replies, strict=True)]
+        )
+        self.advance([path[-1] for path in whole])
+        asked = self.plant_texts(prompts)
+        return [path[len(prompt) - 1 :] for prompt, path in zip(asked, whole, strict=True)]
+
     def states(self, nodes: Sequence[Node]) -> Tensor:
         self.advance(nodes)
         return torch.stack([cast(Tensor, node.state) for node in nodes])

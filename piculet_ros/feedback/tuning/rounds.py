@@ -45,7 +45,7 @@ class Progress:
     def best_round(self) -> Round:
         """A round that misses more real things than the base model is not better."""
         fit = (each for each in self.rounds if each.scores.misses <= self.rounds[0].scores.misses)
-        return max(fit, key=lambda each: each.scores.score)
+        return max(fit, key=lambda each: (each.scores.score, -each.scores.misses))
 
 
 def run_rounds(

@@ -6,8 +6,9 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
-from operator import add, eq
+from itertools import cycle, islice, takewhile
+from math import ceil
+from operator import eq
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ from piculet_ros.feedback.pairs import chosen, pairs
 from piculet_ros.feedback.practice import meaning
 from piculet_ros.feedback.settings import TuningSettings
 from piculet_ros.feedback.tuning.basis import ADAPTED, Lora, untrained
+from piculet_ros.feedback.tuning.bystanders import REPLY_TOKENS, bystanders
 from piculet_ros.feedback.tuning.models import Critic, Policy, Trunk
 from piculet_ros.feedback.tuning.tree import Node
 from piculet_ros.reasoning.language.query import Form
@@ -69,6 +71,7 @@ class Teacher:
 
     def __init__(self, trunk: Trunk, settings: TuningSettings, scratch: Path) -> None:
         self._trunk, self._settings, self._scratch = trunk, settings, scratch
+        self._bystanders: list[Node] = []
 
     def lora_config(self, adapters: int = 1) -> LoraConfig:
         """With the same alpha, adapters set side by side at the sum of their ranks are averaged."""
@@ -82,15 +85,20 @@ class Teacher:
         )
 
     def answer(
-        self, lora: Lora, lessons: Sequence[Lesson], *, blind: bool = False, adapters: int = 1
+        self,
+        lora: Lora,
+        lessons: Sequence[Lesson],
+        *,
+        blind: bool = False,
+        max_tokens: int = ReasonerSettings.max_tokens,
     ) -> list[str]:
         """The greedy reply to each lesson. The processes share the work, and all get all of it."""
-        policy, tokenizer = self._adapted(Policy, lora, adapters), self._trunk.tokenizer
+        policy, tokenizer = self._adapted(Policy, lora), self._trunk.tokenizer
         size = min(self._settings.batch_size, _PROMPTS_AT_ONCE)
         replies: dict[int, str] = {}
         team = PartialState()
         for is_open in (False, True):
-            limit = ReasonerSettings.max_tokens if is_open else BRIEF_TOKENS
+            limit = max_tokens if is_open else BRIEF_TOKENS
             alike = [
                 n for n, each in enumerate(lessons) if (each.query.form is Form.OPEN) == is_open
             ]
@@ -120,19 +128,18 @@ class Teacher:
 
     def _untrained(self, lessons: Sequence[Lesson]) -> Lora:
         trunk = self._trunk
-        prompts = [trunk.prompt(lesson) for lesson in lessons]
-        answers = [f" {as_text(chosen(lesson))}" for lesson in lessons]
-        asked, answered = (
-            trunk.plant_texts(prompts),
-            trunk.plant_texts([*map(add, prompts, answers)]),
-        )
-        trunk.advance([path[-1] for path in answered])
         groups: dict[object, dict[Node, None]] = defaultdict(dict)
-        for lesson, prompt, path in zip(lessons, asked, answered, strict=True):
+        answers = trunk.plant_replies(lessons, list(map(chosen, lessons)))
+        for lesson, path in zip(lessons, answers, strict=True):
             # The last two nodes lead only to the full stop and the end.
-            for step, node in enumerate(path[len(prompt) - 1 : max(len(prompt), len(path) - 2)]):
+            for step, node in enumerate(path[:-2] or path[:1]):
                 groups[lesson.photo, meaning(lesson.query), step][node] = None
-        return untrained(Policy(trunk), [*map(list, groups.values())], self._settings.rank)
+        if not self._bystanders:
+            others = bystanders(lessons)
+            said = self.answer({}, others, max_tokens=REPLY_TOKENS)
+            self._bystanders = [node for path in trunk.plant_replies(others, said) for node in path]
+        taught = list(map(list, groups.values()))
+        return untrained(Policy(trunk), taught, self._bystanders, self._settings.rank)
 
     def _preferences(self, policy: Lora, lessons: Sequence[Lesson]) -> Dataset:
         # A yes-or-no question has one wrong answer, so there is no need to ask for it.
@@ -179,7 +186,8 @@ class Teacher:
             return judge(**self._padded(rows)).logits[:, 0].tolist()
 
         any_open = any(lesson.query.form is Form.OPEN for lesson in lessons)
-        options = options | {"per_device_train_batch_size": self._settings.batch_size * _SAMPLES}
+        questions_a_step = ceil(self._settings.batch_size / _SAMPLES)
+        options = options | {"per_device_train_batch_size": questions_a_step * _SAMPLES}
         config = RLOOConfig(
             **options,
             beta=self._settings.beta / 10,
@@ -187,9 +195,10 @@ class Teacher:
             max_completion_length=ReasonerSettings.max_tokens if any_open else BRIEF_TOKENS,
             shuffle_dataset=False,
         )
-        # The trainer leaves out a last step that is short, so it is filled from the start.
-        step = self._settings.batch_size * PartialState().num_processes
-        filled = [lessons[n % len(lessons)] for n in range(len(lessons) + -len(lessons) % step)]
+        # As many replies as there are lessons, in whole steps: the trainer drops a short one.
+        step = options["per_device_train_batch_size"] * PartialState().num_processes
+        steps = ceil(len(lessons) / step)
+        filled = islice(cycle(lessons), steps * step // _SAMPLES)
         questions = Dataset.from_dict({"prompt": list(map(self._trunk.prompt, filled))})
         return self._train(RLOOTrainer, Policy, policy, config, questions, reward_funcs=reward)
 
@@ -236,10 +245,10 @@ class Teacher:
             "disable_tqdm": True,
         }
 
-    def _adapted(self, model: type[Policy], lora: Lora, adapters: int = 1) -> Any:
+    def _adapted(self, model: type[Policy], lora: Lora) -> Any:
         if not lora:
             return model(self._trunk)
-        adapted = get_peft_model(model(self._trunk), self.lora_config(adapters))
+        adapted = get_peft_model(model(self._trunk), self.lora_config())
         set_peft_model_state_dict(adapted, lora)
         return adapted
 
