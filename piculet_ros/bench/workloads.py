@@ -36,40 +36,35 @@ class Workloads:
         self._clip, self._piculet = clip, Piculet()
         self._paths = (folder / str(number) for number in count())
         self._view = self._piculet.view(replace(clip[0], sequence=None))
+        self._jpeg = to_jpeg(self._view.rgb)
         self._piculet.reasoner.warm_up()
 
     def __iter__(self) -> Iterator[tuple[str, int, Callable[[int], Work]]]:
         """Each job's name, its usual size, and what prepares it."""
         yield "bag frames: read, Python", 100, lambda n: _drain(read_frames(self._bag(n)))
-        yield (
-            "bag frames: perceive, Python",
-            5,
-            lambda n: _drain(self._piculet.perceive(self._bag(n))),
-        )
+        yield "bag frames: perceive, Python", 5, self._perceive
         yield "bag frames: perceive, command", 5, lambda n: _command("perceive", self._bag(n))
         yield "bag frames: ask, command", 100, lambda n: _command("ask", self._bag(n), _SETTLED)
         yield "bag frames: review, command", 5, self._review
-        yield (
-            "cameras: ask, Python",
-            1,
-            lambda n: partial(self._piculet.ask, self._bag(3, n), _SETTLED),
-        )
+        yield "cameras: ask, Python", 1, self._ask_cameras
         yield "objects: track 10 frames, Python", 15, self._track
         yield "objects: count from the facts, Python", 15, self._count
         yield "questions on a frame: Python", 6, self._ask
         yield "questions on a frame: command", 6, self._batch
         yield "feedback: add one more, Python", 100, lambda n: partial(self._rate, self._store(n))
         yield "feedback: list, command", 100, lambda n: self._feedback(n, "list")
-        yield (
-            "feedback: export, command",
-            100,
-            lambda n: self._feedback(n, "export", next(self._paths)),
-        )
+        yield "feedback: export, command", 100, self._export
         yield "feedback: erase, command", 100, lambda n: self._feedback(n, "erase", "--all")
 
     def _bag(self, frames: int, cameras: int = 1) -> Path:
         write_drive(path := next(self._paths), self._clip, cameras, frames)
         return path
+
+    def _perceive(self, frames: int) -> Work:
+        return _drain(self._piculet.perceive(self._bag(frames)))
+
+    def _ask_cameras(self, cameras: int) -> Work:
+        return partial(self._piculet.ask, self._bag(3, cameras), _SETTLED)
 
     def _review(self, frames: int) -> Work:
         return _command("review", self._bag(frames), "--ask", _SETTLED, "--out", next(self._paths))
@@ -113,8 +108,11 @@ class Workloads:
 
     def _rate(self, store: Store) -> None:
         answer = replace(self._piculet.reasoner.from_facts(_SETTLED, [self._view]), id=uuid4().hex)
-        jpeg = to_jpeg(self._view.rgb) + answer.id.encode()  # So that no two entries share a frame.
+        jpeg = self._jpeg + answer.id.encode()  # So that no two entries share a frame.
         store.add(Exchange(answer, self._view.facts, jpeg, "drive"), WRONG, limit_mb=10_000)
+
+    def _export(self, entries: int) -> Work:
+        return self._feedback(entries, "export", next(self._paths))
 
     def _feedback(self, entries: int, *words: object) -> Work:
         return _command("feedback", *words, "--store", self._store(entries).path)

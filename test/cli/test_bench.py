@@ -37,3 +37,16 @@ def test_budget(bench, data, small_mllm, tmp_path):
     assert [row["policy"] for row in rows] == ["governed", "back-off"]
     assert len(rows[0]["latencies_s"]) == 15 and rows[0]["budget_s"] == 1.5 * rows[0]["unloaded_s"]
     assert rows[0]["plans"] and (tmp_path / "plot.png").exists()
+
+
+def test_scale(bench):
+    rows = bench("scale", "--only=objects")
+    assert [row["size"] for row in rows] == [15, 15]
+    assert all(row["seconds"] and row["ten_times_seconds"] for row in rows)
+
+
+@pytest.mark.ros
+def test_graph(bench, data, small_mllm):
+    [row] = bench("graph", data / "clips/town", "--cameras=2", "--mllm", small_mllm)
+    assert row["answered"] and not row["nodes_restarted"] and row["late_memory_mb"] > 100
+    assert {"first_facts_s", "action_s", "command_s", "page_ask_s"} < row.keys()

@@ -15,7 +15,8 @@ from safetensors.torch import save_file
 from piculet_ros.errors import InputError
 from piculet_ros.feedback.scores import LANGUAGE, Scores
 from piculet_ros.feedback.tuning.rounds import Progress, Round
-from piculet_ros.feedback.tuning.routes import Fold, averaged
+from piculet_ros.feedback.tuning.routes import Fold
+from piculet_ros.feedback.tuning.student import averaged
 from piculet_ros.reasoning.mllm.adapter import FORMAT_VERSION, MANIFEST_FILE, WEIGHTS_FILE
 from piculet_ros.storage import atomically
 

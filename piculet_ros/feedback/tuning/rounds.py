@@ -72,7 +72,7 @@ def run_rounds(
 
     def marks(*, blind: bool) -> Scores:
         parts = zip(progress.folds, scored, strict=True)
-        replies = [teacher.answer(fold.policy, part, blind=blind) for fold, part in parts]
+        replies = [teacher.student.answer(fold.policy, part, blind=blind) for fold, part in parts]
         return score([x for part in scored for x in part], [x for part in replies for x in part])
 
     while not _is_done(progress.rounds, settings):

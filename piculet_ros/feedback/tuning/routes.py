@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import random
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice, takewhile
@@ -14,22 +13,18 @@ from typing import Any
 
 import torch
 from accelerate import PartialState
-from accelerate.utils import gather_object
 from datasets import Dataset
-from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
-from torch import Tensor
-from transformers import GenerationConfig, PrinterCallback
+from peft import get_peft_model_state_dict, set_peft_model_state_dict
+from transformers import PrinterCallback
 from trl import DPOConfig, DPOTrainer, RewardConfig, RewardTrainer, RLOOConfig, RLOOTrainer
 from trl.trainer.dpo_trainer import DataCollatorForPreference
 
 from piculet_ros.feedback.lessons import Lesson
-from piculet_ros.feedback.pairs import chosen, pairs
-from piculet_ros.feedback.practice import meaning
+from piculet_ros.feedback.pairs import pairs
 from piculet_ros.feedback.settings import TuningSettings
-from piculet_ros.feedback.tuning.basis import ADAPTED, Lora, untrained
-from piculet_ros.feedback.tuning.bystanders import REPLY_TOKENS, bystanders
-from piculet_ros.feedback.tuning.models import Critic, Policy, Trunk
-from piculet_ros.feedback.tuning.tree import Node
+from piculet_ros.feedback.tuning.basis import Lora
+from piculet_ros.feedback.tuning.models import Critic, Policy
+from piculet_ros.feedback.tuning.student import Student
 from piculet_ros.reasoning.language.query import Form
 from piculet_ros.reasoning.mllm.escape import as_text
 from piculet_ros.reasoning.settings import BRIEF_TOKENS, ReasonerSettings
@@ -37,7 +32,6 @@ from piculet_ros.reasoning.settings import BRIEF_TOKENS, ReasonerSettings
 Options = dict[str, Any]
 """What all of TRL's configurations share."""
 
-_PROMPTS_AT_ONCE = 32
 _SAMPLES = 8
 """Replies drawn for each question; each is measured against the mean of the others."""
 
@@ -69,56 +63,16 @@ class _UpToTheMistake(DataCollatorForPreference):
 class Teacher:
     """Under DistributedDataParallel, every process must make the same calls."""
 
-    def __init__(self, trunk: Trunk, settings: TuningSettings, scratch: Path) -> None:
-        self._trunk, self._settings, self._scratch = trunk, settings, scratch
-        self._bystanders: list[Node] = []
-
-    def lora_config(self, adapters: int = 1) -> LoraConfig:
-        """With the same alpha, adapters set side by side at the sum of their ranks are averaged."""
-        rank, trunk = self._settings.rank, self._trunk
-        layers = "|".join(map(str, range(trunk.depth, len(trunk.text.layers))))
-        return LoraConfig(
-            r=rank * adapters,
-            lora_alpha=2 * rank,
-            target_modules=rf"model\.text_model\.layers\.({layers})\.{ADAPTED}",
-            base_model_name_or_path=self._settings.mllm,
-        )
-
-    def answer(
-        self,
-        lora: Lora,
-        lessons: Sequence[Lesson],
-        *,
-        blind: bool = False,
-        max_tokens: int = ReasonerSettings.max_tokens,
-    ) -> list[str]:
-        """The greedy reply to each lesson. The processes share the work, and all get all of it."""
-        policy, tokenizer = self._adapted(Policy, lora), self._trunk.tokenizer
-        size = min(self._settings.batch_size, _PROMPTS_AT_ONCE)
-        replies: dict[int, str] = {}
-        team = PartialState()
-        for is_open in (False, True):
-            limit = max_tokens if is_open else BRIEF_TOKENS
-            alike = [
-                n for n, each in enumerate(lessons) if (each.query.form is Form.OPEN) == is_open
-            ]
-            batches = [alike[start : start + size] for start in range(0, len(alike), size)]
-            for batch in batches[team.process_index :: team.num_processes]:
-                texts = [self._trunk.prompt(lessons[n], blind=blind) for n in batch]
-                asked = self._padded(tokenizer(texts, add_special_tokens=False)["input_ids"])
-                said = policy.generate(**asked, generation_config=_greedy(limit))
-                said = said[:, asked["input_ids"].shape[1] :]
-                replies.update(
-                    zip(batch, tokenizer.batch_decode(said, skip_special_tokens=True), strict=True)
-                )
-        return [reply.strip() for _, reply in sorted(gather_object(list(replies.items())))]
+    def __init__(self, student: Student, settings: TuningSettings, scratch: Path) -> None:
+        self.student, self._trunk = student, student.trunk
+        self._settings, self._scratch = settings, scratch
 
     def teach(self, fold: Fold, lessons: Sequence[Lesson], number: int, seed: int) -> Fold:
         """`number` is the round's, from 1."""
         options = self._options(number, seed)
         lessons = sorted(lessons, key=lambda lesson: lesson.photo.key)
         if not fold.policy:
-            fold = Fold(*[self._untrained(lessons)] * 2)
+            fold = Fold(*[self.student.untrained(lessons)] * 2)
         preferences = self._preferences(fold.policy, lessons).shuffle(seed)
         random.Random(seed).shuffle(lessons)
         if self._settings.method == "dpo":
@@ -126,25 +80,10 @@ class Teacher:
         critic = self._reward_model(fold.critic, preferences, options)
         return Fold(self._reinforce(fold.policy, critic, lessons, options), critic)
 
-    def _untrained(self, lessons: Sequence[Lesson]) -> Lora:
-        trunk = self._trunk
-        groups: dict[object, dict[Node, None]] = defaultdict(dict)
-        answers = trunk.plant_replies(lessons, list(map(chosen, lessons)))
-        for lesson, path in zip(lessons, answers, strict=True):
-            # The last two nodes lead only to the full stop and the end.
-            for step, node in enumerate(path[:-2] or path[:1]):
-                groups[lesson.photo, meaning(lesson.query), step][node] = None
-        if not self._bystanders:
-            others = bystanders(lessons)
-            said = self.answer({}, others, max_tokens=REPLY_TOKENS)
-            self._bystanders = [node for path in trunk.plant_replies(others, said) for node in path]
-        taught = list(map(list, groups.values()))
-        return untrained(Policy(trunk), taught, self._bystanders, self._settings.rank)
-
     def _preferences(self, policy: Lora, lessons: Sequence[Lesson]) -> Dataset:
         # A yes-or-no question has one wrong answer, so there is no need to ask for it.
         asked = [each for each in dict.fromkeys(lessons) if each.query.form is not Form.YES_NO]
-        replies = dict(zip(asked, self.answer(policy, asked), strict=True))
+        replies = dict(zip(asked, self.student.answer(policy, asked), strict=True))
         rows = [
             {
                 "prompt": self._trunk.prompt(lesson),
@@ -177,13 +116,13 @@ class Teacher:
     def _reinforce(
         self, policy: Lora, critic: Lora, lessons: Sequence[Lesson], options: Options
     ) -> Lora:
-        judge, tokenizer = self._adapted(Critic, critic), self._trunk.tokenizer
+        judge, tokenizer = self.student.adapted(Critic, critic), self._trunk.tokenizer
 
         @torch.no_grad()
         def reward(prompts: list[str], completion_ids: list[list[int]], **_: Any) -> list[float]:
             asked = tokenizer(prompts, add_special_tokens=False)["input_ids"]
             rows = [prompt + reply for prompt, reply in zip(asked, completion_ids, strict=True)]
-            return judge(**self._padded(rows)).logits[:, 0].tolist()
+            return judge(**self.student.padded(rows)).logits[:, 0].tolist()
 
         any_open = any(lesson.query.form is Form.OPEN for lesson in lessons)
         questions_a_step = ceil(self._settings.batch_size / _SAMPLES)
@@ -211,7 +150,7 @@ class Teacher:
             args=config,
             train_dataset=data,
             processing_class=self._trunk.tokenizer,
-            peft_config=self.lora_config(),
+            peft_config=self.student.lora_config(),
             **more,
         )
         # TRL patches in a head that, on a CPU, scores every token of every prompt.
@@ -234,7 +173,7 @@ class Teacher:
             "num_train_epochs": 1,
             "train_sampling_strategy": "sequential",
             "use_cpu": self._trunk.device.type == "cpu",
-            "bf16": False,  # The frozen weights already are, where that is fast.
+            "bf16": False,
             "gradient_checkpointing": False,
             "pad_to_multiple_of": None,
             "dataloader_pin_memory": False,
@@ -244,26 +183,3 @@ class Teacher:
             "report_to": "none",
             "disable_tqdm": True,
         }
-
-    def _adapted(self, model: type[Policy], lora: Lora) -> Any:
-        if not lora:
-            return model(self._trunk)
-        adapted = get_peft_model(model(self._trunk), self.lora_config())
-        set_peft_model_state_dict(adapted, lora)
-        return adapted
-
-    def _padded(self, rows: list[list[int]]) -> dict[str, Tensor]:
-        padded = self._trunk.tokenizer.pad({"input_ids": rows}, return_tensors="pt")
-        return dict(padded.to(self._trunk.device))
-
-
-def averaged(adapters: Sequence[Lora]) -> Lora:
-    """The mean of the adapters' changes, exactly, under `lora_config(len(adapters))`."""
-    return {
-        name: torch.cat([each[name] for each in adapters], dim=int("lora_B" in name))
-        for name in adapters[0]
-    }
-
-
-def _greedy(limit: int) -> GenerationConfig:
-    return GenerationConfig(max_new_tokens=limit, do_sample=False)

@@ -27,6 +27,7 @@ from piculet_ros.feedback.tuning.folder import Folder
 from piculet_ros.feedback.tuning.models import Trunk
 from piculet_ros.feedback.tuning.rounds import Progress, Round, run_rounds, with_mirrors
 from piculet_ros.feedback.tuning.routes import Fold, Teacher
+from piculet_ros.feedback.tuning.student import Student
 from piculet_ros.reasoning.mllm import fetch_checkpoint
 from piculet_ros.reasoning.mllm.base import Picture
 from piculet_ros.reasoning.mllm.pretrained import load_pretrained
@@ -63,13 +64,13 @@ def tune(
             report(earlier)
         practice = _practice(lessons) if settings.practice else []
         trunk = _trunk(with_mirrors([*lessons, *practice], settings), settings)
-        teacher = Teacher(trunk, settings, Path(scratch))
+        teacher = Teacher(Student(trunk, settings), settings, Path(scratch))
         run_rounds(teacher, lessons, practice, held, settings, progress, on_round)
         if not team.is_main_process:
             return None
         if not progress.best:
             raise PiculetError("no round was better than the base model, so no adapter was written")
-        folder.promote(progress, teacher.lora_config(len(held)))
+        folder.promote(progress, teacher.student.lora_config(len(held)))
     return progress.best_round
 
 
