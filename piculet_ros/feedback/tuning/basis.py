@@ -50,7 +50,9 @@ def untrained(
         spread = [each - each.mean(0) for each in inputs.split([len(group) for group in groups])]
         _, wording = _principal(torch.cat(spread), _WORDING_DIRECTIONS)
         sizes, directions = _principal(inputs - inputs @ wording @ wording.T, rank)
-        gains = _STEP * outputs.square().mean().sqrt() / (sizes * sizes.mean()).sqrt()
+        # Faint directions are turned halfway up to the mean, and strong ones down to it.
+        divisors = torch.maximum(sizes, (sizes * sizes.mean()).sqrt())
+        gains = _STEP * outputs.square().mean().sqrt() / divisors
         deaf = _deaf_to(_seen_by(policy, name, depth, bystanders)[0], inputs, directions * gains)
         lora[f"base_model.model.{name}.lora_A.weight"] = deaf.T.contiguous()
         lora[f"base_model.model.{name}.lora_B.weight"] = torch.zeros(outputs.shape[1], rank)

@@ -69,7 +69,7 @@ class Teacher:
 
     def teach(self, fold: Fold, lessons: Sequence[Lesson], number: int, seed: int) -> Fold:
         """`number` is the round's, from 1."""
-        options = self._options(number, seed)
+        options = self._options(number, seed, len(lessons))
         lessons = sorted(lessons, key=lambda lesson: lesson.photo.key)
         if not fold.policy:
             fold = Fold(*[self.student.untrained(lessons)] * 2)
@@ -164,11 +164,15 @@ class Teacher:
         trained = get_peft_model_state_dict(trainer.model, save_embedding_layers=False)
         return {name: weight.detach().cpu() for name, weight in trained.items()}
 
-    def _options(self, number: int, seed: int) -> Options:
+    def _options(self, number: int, seed: int, lessons: int) -> Options:
+        one_step = lessons <= self._settings.batch_size * PartialState().num_processes
         return {
             "output_dir": str(self._scratch),
             "seed": seed,
             "learning_rate": self._settings.learning_rate / number,  # So that the rounds settle.
+            # A round is some thirty steps. With more momentum it would end in mid-swing.
+            "adam_beta1": 0.5,
+            "warmup_steps": 0 if one_step else 0.1,  # Its first step changes nothing.
             "per_device_train_batch_size": self._settings.batch_size,
             "num_train_epochs": 1,
             "train_sampling_strategy": "sequential",
