@@ -102,7 +102,8 @@ def test_the_budget_is_live_and_the_plan_follows_it(graph):
     assert not set_budget(graph, -1.0).successful
     assert set_budget(graph, 0.001).successful
     graph.says("governor: plan", "No plan meets the latency budget")
-    graph.until(lambda: "latency" in graph.plans[-1].conflicts)
+    graph.until(lambda: graph.plans[-1].budget_s == 0.001)
+    assert "latency" in graph.plans[-1].conflicts
     assert graph.plans[-1].depth == 0 and graph.plans[-1].cameras[0].rate_hz > 0
     assert graph.client.ask("Is there a bus?").rounds == 0
     assert graph.client.ask("Is there a bus?", deadline_s=60).rounds > 0

@@ -1,5 +1,6 @@
 import json
 import shutil
+import subprocess
 import sys
 
 import numpy as np
@@ -158,3 +159,13 @@ def test_one_scene_holds_none_of_anothers_rows(root):
     path.write_text(json.dumps([*scenes, scenes[0] | {"token": "t", "name": "other"}]))
     edit(root, "sample", lambda index, _: {} if index else {"scene_token": "t"})
     assert [len(list(keyframes(root, scene))) for scene in ("other", SCENE, None)] == [2, 4, 6]
+
+
+def test_the_devkit_leaves_pillows_limit_as_it_was(data):
+    code = (
+        "import sys, pathlib; from PIL import Image; before = Image.MAX_IMAGE_PIXELS\n"
+        "from piculet_ros.sources.playback import open_playback\n"
+        "with open_playback(pathlib.Path(sys.argv[1])): assert 'nuscenes' in sys.modules\n"
+        "assert Image.MAX_IMAGE_PIXELS == before"
+    )
+    subprocess.run([sys.executable, "-c", code, data / "t4_tables_synthetic"], check=True)

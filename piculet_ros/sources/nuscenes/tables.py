@@ -11,6 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from PIL import Image
+
 from piculet_ros.errors import InputError
 from piculet_ros.scene.frame import Intrinsics, Mount
 
@@ -123,10 +125,13 @@ def xyzw(wxyz: list[float]) -> tuple[float, float, float, float]:
 
 
 def _load(dataroot: Path, version: str, scene: str | None) -> Any:
+    most_pixels = Image.MAX_IMAGE_PIXELS
     try:
         from nuscenes.nuscenes import NuScenes
     except ImportError as error:
         raise InputError(f"nuScenes needs its devkit ({error}); run: {INSTALL_DEVKIT}") from None
+    finally:  # The devkit lifts this limit for the whole process, past what AVIF's decoder takes.
+        Image.MAX_IMAGE_PIXELS = most_pixels
 
     @cache
     def rows(table: str) -> list[Row]:
