@@ -72,7 +72,7 @@ def _decode(
         if packet.pts is not None and packet.time_base:
             end = packet.pts + (packet.duration or 0)
             reached_s = max(reached_s, float(end * packet.time_base))
-        if packet.stream_index != stream.index:
+        if packet.stream != stream:  # PyAV 17 gets the last `stream_index` wrong.
             continue
         try:
             yield from stream.decode(packet)
